@@ -1,0 +1,23 @@
+# gmplab-runtime-<platform>: the scheduler on one machine, with no policy and no workload.
+
+file(GLOB portable_sources CONFIGURE_DEPENDS */*.cpp)
+
+foreach(platform IN LISTS GMPLAB_PLATFORMS)
+  set(library gmplab-runtime-${platform})
+  file(GLOB platform_sources CONFIGURE_DEPENDS platform/${platform}/*.cpp platform/linux/*.cpp)
+  add_library(${library} STATIC ${portable_sources} ${platform_sources})
+  target_compile_features(${library} PUBLIC cxx_std_20)
+  # Without probes, one frame larger than the guard would step over it.
+  target_compile_options(${library} PUBLIC -fstack-clash-protection)
+  target_include_directories(${library}
+    PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+           $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
+    PRIVATE .)
+  target_link_libraries(${library}
+    PUBLIC Threads::Threads
+    PRIVATE Boost::context fmt::fmt PkgConfig::hwloc)
+endforeach()
+
+if(TARGET gmplab-runtime-sim)
+  target_compile_definitions(gmplab-runtime-sim PUBLIC GMPLAB_SIMULATED)
+endif()

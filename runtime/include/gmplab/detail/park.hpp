@@ -1,0 +1,86 @@
+#pragma once
+
+#include <cstdint>
+#include <gmplab/detail/lock.hpp>
+
+// What the scheduler offers to channels, mutexes and their kin.
+
+namespace gmplab::core {
+struct G;
+}
+
+namespace gmplab::detail {
+
+enum class WaitReason : std::uint8_t { send, receive, wait_group, mutex, sleep };
+
+/// Counts the runs of this process.
+std::uint32_t run_number();
+
+/// A parked G's entry in a wait list. It lives on that G's stack.
+struct Waiter {
+  /// Throws std::logic_error unless the caller is a G that can park.
+  Waiter();
+
+  core::G* g;
+  Waiter* next = nullptr;
+  /// For a channel: the value to send, or the place for the one received.
+  void* value = nullptr;
+  /// For a channel: whether the value changed hands.
+  bool served = false;
+};
+
+/// Parks the calling G. `held` is released only once the G is off its stack, so whoever finds
+/// the G under that lock can resume it at once.
+void park(Lock& held, WaitReason reason);
+
+/// Makes a parked G runnable. Any thread may call it, with no runtime lock held.
+void ready(core::G& g);
+
+/// Like `checkpoint`, but does nothing on a foreign thread.
+void checkpoint_if_g();
+
+/// Waiters in order of arrival. The owner's lock guards it.
+class WaitList {
+ public:
+  bool empty() {
+    // Gs that an earlier run abandoned are gone, along with the stacks that held their entries.
+    if (first_ != nullptr && run_ != run_number()) first_ = nullptr;
+    return first_ == nullptr;
+  }
+
+  void push_back(Waiter& waiter) {
+    if (empty()) return push_front(waiter);
+    waiter.next = nullptr;
+    last_->next = &waiter;
+    last_ = &waiter;
+  }
+
+  void push_front(Waiter& waiter) {
+    if (empty()) {
+      last_ = &waiter;
+      run_ = run_number();
+    }
+    waiter.next = first_;
+    first_ = &waiter;
+  }
+
+  /// The oldest waiter, or null.
+  Waiter* pop() {
+    if (empty()) return nullptr;
+    Waiter* oldest = first_;
+    first_ = oldest->next;
+    return oldest;
+  }
+
+  /// Readies every waiter, front first. For a list that was moved out from under its lock.
+  void ready_all() {
+    while (Waiter* waiter = pop()) ready(*waiter->g);
+  }
+
+ private:
+  Waiter* first_ = nullptr;
+  Waiter* last_ = nullptr;
+  std::uint32_t run_ = 0;
+};
+
+}  // namespace gmplab::detail

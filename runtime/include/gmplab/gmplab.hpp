@@ -1,0 +1,16 @@
+#pragma once
+
+// Everything that a program needs. docs/programs.md is the guide.
+
+#include <chrono>
+#include <gmplab/atomic.hpp>
+#include <gmplab/blocking.hpp>
+#include <gmplab/chan.hpp>
+#include <gmplab/go.hpp>
+#include <gmplab/mutex.hpp>
+#include <gmplab/outside.hpp>
+#include <gmplab/run.hpp>
+#include <gmplab/wait_group.hpp>
+#include <gmplab/work.hpp>
+#include <mutex>
+#include <optional>

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <gmplab/detail/closure.hpp>
+#include <gmplab/time.hpp>
+#include <utility>
+
+namespace gmplab {
+
+/// For a P or a node: no particular one.
+inline constexpr int none = -1;
+
+/// The queue policy decides what to make of all but `stack_size`.
+struct GoOptions {
+  /// The P that the G should start on.
+  int p = none;
+  /// The G's home NUMA node. Otherwise its home is the node where it first runs.
+  int node = none;
+  /// Higher is more urgent.
+  int priority = 0;
+  Time deadline = never;
+  /// In bytes; 0 for the run's `stack.size`.
+  std::size_t stack_size = 0;
+};
+
+/// Where a G was spawned, for reports.
+struct Site {
+  static constexpr Site here(const char* file = __builtin_FILE(), int line = __builtin_LINE()) {
+    return {file, line};
+  }
+
+  const char* file;
+  int line;
+};
+
+namespace detail {
+void spawn(ClosureSource function, const GoOptions* options, Site site);
+bool submit(ClosureSource function, const GoOptions& options, Site site);
+}  // namespace detail
+
+/// Starts `function` as a new G. Only a G may call it.
+template <class Function>
+void go(Function&& function, Site site = Site::here()) {
+  detail::spawn(detail::ClosureSource::of(std::forward<Function>(function)), nullptr, site);
+}
+template <class Function>
+void go(const GoOptions& options, Function&& function, Site site = Site::here()) {
+  detail::spawn(detail::ClosureSource::of(std::forward<Function>(function)), &options, site);
+}
+
+/// Starts `function` as a new G from any thread. False if no run is in progress.
+template <class Function>
+bool submit(const GoOptions& options, Function&& function, Site site = Site::here()) {
+  return detail::submit(detail::ClosureSource::of(std::forward<Function>(function)), options, site);
+}
+template <class Function>
+bool submit(Function&& function, Site site = Site::here()) {
+  return submit(GoOptions{}, std::forward<Function>(function), site);
+}
+
+// Only a G may call these.
+
+/// Lets other Gs run.
+void yield();
+/// Stops here if the scheduler has asked this G to. So does every other call of the runtime.
+void checkpoint();
+/// Parks the G, and leaves its M and P to others.
+void sleep_for(Duration time);
+void sleep_until(Time deadline);
+
+std::uint64_t current_g_id();
+/// The P that runs the caller, until its next call of the runtime.
+int current_p();
+/// The NUMA node of the CPU that the caller is on.
+int current_node();
+
+// Any thread may call these during a run.
+
+int procs();
+/// The number of NUMA nodes that have CPUs.
+int nodes();
+/// The Gs that wait in a P's own queues, and the one that it runs.
+int backlog(int p);
+
+}  // namespace gmplab

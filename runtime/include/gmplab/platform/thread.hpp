@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <gmplab/platform/atomic.hpp>
+#include <gmplab/time.hpp>
+#include <gmplab/topology.hpp>
+#include <memory>
+
+namespace gmplab::platform {
+
+/// A thread of the machine. It has a signal stack of its own, so it can report a stack overflow.
+class Thread {
+ public:
+  Thread();
+  Thread(const Thread&) = delete;
+  Thread& operator=(const Thread&) = delete;
+  /// Joins.
+  ~Thread();
+
+  /// Runs `body` on a new thread that is confined to `cpus` from its first instruction, whatever
+  /// its creator's binding. False if the machine has no thread to give; the caller may try again.
+  [[nodiscard]] bool start(std::function<void()> body, const CpuSet& cpus);
+  /// Confines the started thread to `cpus`. Any thread may call it.
+  void bind(const CpuSet& cpus);
+  /// Waits for the thread to end, if it was started.
+  void join();
+
+ private:
+  struct Handle;
+  std::unique_ptr<Handle> handle_;
+};
+
+/// Confines the calling thread. A refusal is not an error: `binding` tells what holds.
+void bind(const CpuSet& cpus);
+/// The CPUs that the kernel says the calling thread may use.
+CpuSet binding();
+/// The CPU that the calling thread is on at this moment.
+int current_cpu();
+
+/// One pointer for each thread, null at first. It is looked up afresh at every call, so it is
+/// right even if the calling code has moved to another thread since the last.
+void* thread_word() noexcept;
+void set_thread_word(void* word) noexcept;
+
+/// Sleeps while `word` holds `expected`, until woken or until `deadline`. May return early.
+void futex_wait(const Atomic<std::uint32_t>& word, std::uint32_t expected, Time deadline = never);
+/// Wakes one thread that waits on `word`. The word is not read, so it may be gone already.
+void futex_wake(const Atomic<std::uint32_t>& word);
+
+/// Blocks the calling thread in the kernel for at least `time`, plus the timer slack.
+void sleep(Duration time);
+/// Returns at `deadline` as exactly as the machine can. It is for load generators: with `own_cpu`
+/// it may burn that CPU, and without it leaves the CPU to others.
+void wait_until(Time deadline, bool own_cpu);
+/// Offers the CPU to another thread.
+void yield_thread();
+/// Executes the CPU's spin-wait hint this many times.
+void pause(int times);
+/// Busy-waits while `word` holds `value`, until `deadline` at most. True if the word changed.
+bool spin_while(const Atomic<std::uint32_t>& word, std::uint32_t value, Time deadline = never);
+
+/// Uses `time` of CPU; time spent off the CPU does not count. It stops early if `interrupt`
+/// is or becomes non-zero, and returns the time still to be used.
+Duration burn(Duration time, const Atomic<std::uint32_t>& interrupt);
+
+Duration thread_cpu_time();
+Duration process_cpu_time();
+/// The process's resident memory in bytes, now and at its highest, page tables included.
+std::uint64_t resident_memory();
+std::uint64_t peak_resident_memory();
+
+}  // namespace gmplab::platform

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <gmplab/detail/park.hpp>
+
+namespace gmplab {
+
+/// Waits for a number of things to finish. It can be used again once its waiters have returned,
+/// and destroyed as soon as they have.
+class alignas(platform::lone_atomic_alignment) WaitGroup {
+ public:
+  WaitGroup() = default;
+  explicit WaitGroup(std::int64_t count) : state_(count * one) {}
+  WaitGroup(const WaitGroup&) = delete;
+  WaitGroup& operator=(const WaitGroup&) = delete;
+
+  /// Any thread may call these two. They throw std::logic_error if the count goes below zero.
+  void add(std::int64_t count = 1);
+  void done() { add(-1); }
+
+  /// Parks the calling G until the count is zero.
+  void wait();
+
+ private:
+  static constexpr std::int64_t has_waiters = 1;  // Changed only under `lock_`.
+  static constexpr std::int64_t one = 2;
+
+  platform::Atomic<std::int64_t> state_{0};  // The count times `one`, plus `has_waiters`.
+  detail::Lock lock_{detail::Lock::Guards::program};
+  detail::WaitList waiters_;
+};
+
+}  // namespace gmplab

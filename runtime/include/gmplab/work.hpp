@@ -1,0 +1,18 @@
+#pragma once
+
+#include <gmplab/platform/atomic.hpp>
+#include <gmplab/time.hpp>
+
+namespace gmplab {
+
+/// Uses this much CPU time. The G can be preempted meanwhile, and then resumes what is left.
+void work(Duration time);
+
+/// Declares that the caller's real computation takes this long. It is free on the native machine,
+/// where the computation takes its own time.
+inline void charge(Duration time) { platform::charge(time); }
+
+/// Holds the calling thread in the kernel, like a slow system call. Call it inside `blocking`.
+void block_thread(Duration time);
+
+}  // namespace gmplab

@@ -1,0 +1,29 @@
+find_package(GTest CONFIG REQUIRED)
+include(GoogleTest)
+
+# gmplab_add_tests(<target> PLATFORM native|sim LABEL <ctest label> FOLDERS <folder>...)
+# One executable from every source file in the folders, which may use the runtime's own headers.
+function(gmplab_add_tests target)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "PLATFORM;LABEL" "FOLDERS")
+  list(TRANSFORM arg_FOLDERS APPEND "/*.cpp" OUTPUT_VARIABLE patterns)
+  file(GLOB sources CONFIGURE_DEPENDS ${patterns})
+  if(NOT sources)
+    return()
+  endif()
+  add_executable(${target} ${sources})
+  # Tests are long to compile and short to run.
+  target_compile_options(${target} PRIVATE -O1)
+  target_include_directories(${target} PRIVATE . "${PROJECT_SOURCE_DIR}/runtime")
+  target_link_libraries(${target} PRIVATE
+    gmplab-library-${arg_PLATFORM} GTest::gmock GTest::gtest_main)
+  gtest_discover_tests(${target}
+    DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES LABELS ${arg_LABEL} TIMEOUT 300)
+endfunction()
+
+gmplab_add_tests(runtime-tests PLATFORM native LABEL runtime FOLDERS
+  runtime runtime/context runtime/platform/native runtime/scheduler runtime/settings
+  runtime/stacks runtime/stats runtime/sync runtime/timers runtime/topology policies)
+
+if("sim" IN_LIST GMPLAB_PLATFORMS)
+  gmplab_add_tests(sim-tests PLATFORM sim LABEL sim FOLDERS runtime/platform/sim runtime/simulated)
+endif()
