@@ -1,0 +1,157 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <gmplab/go.hpp>
+#include <gmplab/platform/cost.hpp>
+#include <gmplab/random.hpp>
+#include <gmplab/settings.hpp>
+#include <gmplab/time.hpp>
+#include <gmplab/topology.hpp>
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <typeindex>
+#include <vector>
+
+// What all six kinds of policy have in common. docs/policies.md is the guide.
+
+namespace gmplab::core {
+struct Actor;
+struct Scheduler;
+}  // namespace gmplab::core
+
+namespace gmplab::policy {
+
+enum class Kind : std::uint8_t { placement, queue, steal, spin, handoff, preempt };
+
+/// In the order in which a run builds them.
+inline constexpr std::array kinds = {Kind::placement, Kind::queue,   Kind::steal,
+                                     Kind::spin,      Kind::handoff, Kind::preempt};
+
+constexpr std::string_view name_of(Kind kind) {
+  constexpr std::array names = {"placement", "queue", "steal", "spin", "handoff", "preempt"};
+  return names.at(static_cast<std::size_t>(kind));
+}
+
+/// What a policy knows of a G. A hook may use it until it returns; a queue, until the G leaves.
+struct G {
+  std::uint64_t id = 0;
+  Time deadline = never;
+  /// Kept only if a policy `measures_run_time`.
+  Duration time_run{0};
+  /// The policies' own; zero at spawn.
+  std::uint64_t word = 0;
+  /// For the queue that holds the G.
+  G* link = nullptr;
+  int priority = 0;
+  /// The node where it first ran, unless the program gave one.
+  std::int16_t home_node = none;
+  std::int16_t last_p = none;
+  /// The P that the program asked for.
+  std::int16_t wanted_p = none;
+};
+
+/// The scheduler, as the thread that calls a hook sees it. Other threads keep moving, so every
+/// answer about them may be out of date. Asking costs what reading their memory costs.
+class View {
+ public:
+  explicit View(core::Actor& caller) : caller_(caller) {}
+
+  /// The caller's P; `none` for sysmon, a foreign thread, or an M back from a blocking call.
+  int p() const;
+  int procs() const;
+  int idle_ps() const;
+  int spinning_ms() const;
+
+  bool is_idle(int p) const;
+  /// Whether the P is running a G that is not in a blocking call.
+  bool is_busy(int p) const;
+  /// The Gs in a P's next slot, local queue and inbox.
+  int queued(int p) const;
+  int queued_shared(int queue) const;
+
+  /// For an unpinned P, these two go by the CPU where its M was last seen.
+  int node_of(int p) const;
+  Distance distance_to(int p) const;
+  /// The node that the caller is on.
+  int node() const;
+
+  Time now() const { return Clock::now(); }
+  /// Seeded by the run, and the caller's alone.
+  Random& random() const;
+
+ private:
+  core::Actor& caller_;
+};
+
+/// What a policy is built from. It does not outlive the constructor, but its topology does.
+class Setup {
+ public:
+  /// This policy's parameters, without the kind: `settings.text("amount")`.
+  Settings settings;
+  int procs;
+  const Topology& topology;
+  /// Each P's CPUs. Empty if the Ps are unpinned, and for the placement policy itself.
+  std::vector<CpuSet> placement;
+  /// For `shared`.
+  std::map<std::type_index, std::shared_ptr<void>>& commons;
+
+  /// The run's one `T`, for policies that work together.
+  template <class T>
+  std::shared_ptr<T> shared() const {
+    std::shared_ptr<void>& slot = commons[typeid(T)];
+    if (!slot) slot = std::make_shared<T>();
+    return std::static_pointer_cast<T>(slot);
+  }
+
+  /// The node that a P is pinned to, or `none` if it can move between nodes.
+  int pinned_node(int p) const;
+  /// How far apart two Ps are pinned. Unpinned Ps count as sharing a node.
+  Distance pinned_distance(int from, int to) const;
+};
+
+/// One `T` for each P, each on cache lines of its own.
+template <class T>
+class PerP {
+ public:
+  explicit PerP(int procs, const T& initial = {}) : slots_(procs, Slot{initial}) {}
+
+  T& operator[](int p) { return slots_[p].value; }
+  const T& operator[](int p) const { return slots_[p].value; }
+  int size() const { return static_cast<int>(slots_.size()); }
+
+ private:
+  struct alignas(platform::cache_line) Slot {
+    T value;
+  };
+  std::vector<Slot> slots_;
+};
+
+/// Why a G left its P before its end.
+enum class Stop : std::uint8_t { parked, yielded, preempted, blocked };
+
+/// Hooks run on many threads at once, but never two for one P. They must not block, and must not
+/// call the program API. A constructor refuses a setup that cannot work by throwing BadInput.
+class Policy {
+ public:
+  Policy() = default;
+  Policy(const Policy&) = delete;
+  Policy& operator=(const Policy&) = delete;
+  virtual ~Policy() = default;
+
+  virtual void on_run(const View& /*view*/, G& /*g*/) {}
+  virtual void on_stop(const View& /*view*/, G& /*g*/, Stop /*why*/) {}
+  virtual void on_exit(const View& /*view*/, G& /*g*/) {}
+
+  /// Whether `G::time_run` is needed. It costs two clock reads a dispatch.
+  virtual bool measures_run_time() const { return false; }
+  /// Whether sysmon should make its rounds. If no policy says so, it only watches for stalls.
+  virtual bool needs_sysmon() const { return false; }
+
+  /// After the run: adds to the record's counters. The names get the kind as a prefix.
+  virtual void report(std::map<std::string, std::uint64_t>& /*counters*/) const {}
+};
+
+}  // namespace gmplab::policy
