@@ -19,7 +19,7 @@ enum class Bytes : std::uint64_t {};
 /// A setting's value. A choice and free text are both strings.
 using Value = std::variant<std::int64_t, double, bool, Duration, Bytes, std::string>;
 
-/// The shortest exact spelling that `Parameter::parse` reads back: "10us", "256KiB", "true".
+/// The exact spelling that `Parameter::parse` reads back: "10us", "256KiB", "true".
 std::string to_string(const Value& value);
 
 /// Something that can be set. This is the only source for listing, validation and sweeps.

@@ -1,0 +1,74 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <gmplab/errors.hpp>
+#include <gmplab/settings.hpp>
+#include <numeric>
+#include <utility>
+
+namespace gmplab {
+namespace {
+
+/// No name is this long, so more of what was typed says nothing about which was meant.
+constexpr std::size_t longest_compared = 100;
+/// A longer list would hide the message.
+constexpr std::size_t longest_list = 24;
+
+char lower(char letter) {
+  return letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
+}
+
+/// Levenshtein's distance, ignoring case.
+std::size_t edits(std::string_view from, std::string_view to) {
+  std::vector<std::size_t> row(to.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : from) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t i = 1; i < row.size(); ++i) {
+      const std::size_t replace = diagonal + (lower(letter) == lower(to[i - 1]) ? 0 : 1);
+      diagonal = std::exchange(row[i], std::min({replace, row[i] + 1, row[i - 1] + 1}));
+    }
+  }
+  return row.back();
+}
+
+std::string_view first_part(std::string_view key) { return key.substr(0, key.find('.')); }
+std::string_view last_part(std::string_view key) { return key.substr(key.rfind('.') + 1); }
+
+/// Leaving out a key's prefix, as in "leaves" for "workload.leaves", counts as one edit.
+const std::string& nearest(std::string_view typed, const std::vector<std::string>& known) {
+  typed = typed.substr(0, longest_compared);
+  const auto distance = [&](std::string_view name) {
+    return std::min(edits(typed, name), 2 * edits(typed, last_part(name)) + 1);
+  };
+  return *std::min_element(known.begin(), known.end(),
+                           [&](const auto& a, const auto& b) { return distance(a) < distance(b); });
+}
+
+/// A long list keeps the family of `near` in full, and shows each other one as "family.*".
+std::string list(const std::vector<std::string>& known, std::string_view near) {
+  std::vector<std::string> shown;
+  std::string text;
+  for (std::string name : known) {
+    const std::string_view family = first_part(name);
+    if (known.size() > longest_list && family != name && family != first_part(near)) {
+      name = fmt::format("{}.*", family);
+    }
+    if (std::find(shown.begin(), shown.end(), name) != shown.end()) continue;
+    text.append(text.empty() ? "" : ", ").append(name);
+    shown.push_back(std::move(name));
+  }
+  return text;
+}
+
+}  // namespace
+
+void reject_unknown(std::string_view what, std::string_view name,
+                    const std::vector<std::string>& known) {
+  if (known.empty()) throw BadInput(fmt::format("unknown {} '{}'; there are none", what, name));
+  const std::string& near = nearest(name, known);
+  throw BadInput(fmt::format("unknown {} '{}'; did you mean '{}'? Allowed: {}", what, name, near,
+                             list(known, near)));
+}
+
+}  // namespace gmplab
