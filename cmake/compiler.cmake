@@ -15,7 +15,8 @@ if(GMPLAB_WERROR)
 endif()
 
 if(GMPLAB_SANITIZE STREQUAL "address")
-  set(GMPLAB_SANITIZER_FLAGS -fsanitize=address,undefined -fno-sanitize-recover=all)
+  set(GMPLAB_SANITIZER_FLAGS -fsanitize=address,undefined -fno-sanitize-recover=all
+    -DGMPLAB_ADDRESS_SANITIZER)
 elseif(GMPLAB_SANITIZE STREQUAL "thread")
   set(GMPLAB_SANITIZER_FLAGS -fsanitize=thread -DGMPLAB_THREAD_SANITIZER)
 elseif(GMPLAB_SANITIZE)

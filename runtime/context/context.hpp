@@ -25,7 +25,24 @@ class Context {
   void abandon();
 
  private:
+  /// The Itanium C++ ABI's record of a thread's exceptions.
+  struct Exceptions {
+    void* caught = nullptr;
+    unsigned int uncaught = 0;
+  };
+  struct Switch;
+
   void* saved_ = nullptr;
+  Exceptions exceptions_;
+  /// The context that is switching to this one.
+  Context* previous_ = nullptr;
+  Entry entry_ = nullptr;
+  void* argument_ = nullptr;
+
+  // Only the sanitizers use these.
+  std::span<const std::byte> stack_;
+  void* sanitizer_state_ = nullptr;
+  bool finished_ = false;
 };
 
 }  // namespace gmplab::core

@@ -1,0 +1,140 @@
+// The only file that knows how a switch is made. Boost's fcontext swaps the registers; this adds
+// the C++ exception state, which the ABI keeps per thread, and tells the sanitizers.
+
+#include "context/context.hpp"
+
+#include <cxxabi.h>
+
+#include <boost/context/detail/fcontext.hpp>
+#include <cstdlib>
+#include <utility>
+
+#ifdef GMPLAB_ADDRESS_SANITIZER
+#include <sanitizer/asan_interface.h>
+#include <sanitizer/lsan_interface.h>
+#endif
+#ifdef GMPLAB_THREAD_SANITIZER
+#include <sanitizer/tsan_interface.h>
+#endif
+
+namespace gmplab::core {
+
+namespace fcontext = boost::context::detail;
+
+/// The two halves of a switch: `depart` runs on the old stack, and `arrive` on the new one.
+struct Context::Switch {
+  enum class Returns : bool { never, later };
+
+  [[gnu::always_inline]] static fcontext::transfer_t depart(Context& from, Context& to,
+                                                            Returns returns) {
+    Exceptions& of_thread = thread_exceptions();
+    from.exceptions_ = std::exchange(of_thread, to.exceptions_);
+    to.previous_ = &from;
+    void* const target = to.saved_;
+    announce_departure(from, to, returns);
+    return fcontext::jump_fcontext(target, &to);
+  }
+
+  static Context& arrive(fcontext::transfer_t transfer) {
+    auto& self = *static_cast<Context*>(transfer.data);
+    announce_arrival(*self.previous_, self);
+    self.previous_->saved_ = transfer.fctx;
+    return self;
+  }
+
+  static void begin(fcontext::transfer_t transfer) noexcept {
+    const Context& self = arrive(transfer);
+    self.entry_(self.argument_);
+    std::abort();
+  }
+
+  /// The C++ library's own lookup is a call into the dynamic linker, as slow as the switch itself.
+  static Exceptions& thread_exceptions() {
+    thread_local void* record = nullptr;
+    if (record == nullptr) [[unlikely]] {
+      record = abi::__cxa_get_globals();
+    }
+    return *static_cast<Exceptions*>(record);
+  }
+
+#if defined(GMPLAB_ADDRESS_SANITIZER)
+  // `sanitizer_state_` holds the frames that ASan has moved off the stack.
+
+  static void announce_birth(Context& context, std::span<std::byte> stack) {
+    context.stack_ = stack;
+    context.sanitizer_state_ = nullptr;
+  }
+
+  static void announce_departure(Context& from, Context& to, Returns returns) {
+    __sanitizer_start_switch_fiber(returns == Returns::later ? &from.sanitizer_state_ : nullptr,
+                                   to.stack_.data(), to.stack_.size());
+  }
+
+  static void announce_arrival(Context& from, Context& to) {
+    const void* bottom = nullptr;
+    std::size_t size = 0;
+    __sanitizer_finish_switch_fiber(to.sanitizer_state_, &bottom, &size);
+    from.stack_ = {static_cast<const std::byte*>(bottom), size};
+  }
+
+  /// Frames that never return leave their red zones behind, and what they own is lost on purpose.
+  static void announce_abandonment(Context& context) {
+    const auto* const top = reinterpret_cast<void* const*>(std::to_address(context.stack_.end()));
+    const auto* word = static_cast<void* const*>(context.saved_);
+    __asan_unpoison_memory_region(word, (top - word) * sizeof(void*));
+    for (; word < top; ++word) __lsan_ignore_object(*word);
+    __lsan_ignore_object(context.exceptions_.caught);
+  }
+#elif defined(GMPLAB_THREAD_SANITIZER)
+  // `sanitizer_state_` is TSan's fiber. Each is as heavy as a thread, and GCC's TSan allows 8,128
+  // at once, so one exists only from a context's first switch to its last.
+
+  static void announce_birth(Context& context, std::span<std::byte> /*stack*/) {
+    context.sanitizer_state_ = nullptr;
+  }
+
+  [[gnu::always_inline]] static void announce_departure(Context& from, Context& to,
+                                                        Returns returns) {
+    from.sanitizer_state_ = __tsan_get_current_fiber();
+    if (to.sanitizer_state_ == nullptr) to.sanitizer_state_ = __tsan_create_fiber(0);
+    from.finished_ = returns == Returns::never;
+    __tsan_switch_to_fiber(to.sanitizer_state_, 0);
+  }
+
+  static void announce_arrival(Context& from, Context& /*to*/) {
+    if (from.finished_) announce_abandonment(from);
+  }
+
+  static void announce_abandonment(Context& context) {
+    if (void* fiber = std::exchange(context.sanitizer_state_, nullptr)) __tsan_destroy_fiber(fiber);
+  }
+#else
+  static void announce_birth(Context& /*context*/, std::span<std::byte> /*stack*/) {}
+  static void announce_departure(Context& /*from*/, Context& /*to*/, Returns /*returns*/) {}
+  static void announce_arrival(Context& /*from*/, Context& /*to*/) {}
+  static void announce_abandonment(Context& /*context*/) {}
+#endif
+};
+
+void Context::prepare(std::span<std::byte> stack, Entry entry, void* argument) {
+  saved_ = fcontext::make_fcontext(stack.data() + stack.size(), stack.size(), Switch::begin);
+  exceptions_ = {};
+  entry_ = entry;
+  argument_ = argument;
+  Switch::announce_birth(*this, stack);
+}
+
+// Inlined into a loop, these two could keep a thread-local's address from one thread to the next.
+
+[[gnu::noinline]] void Context::switch_to(Context& next) {
+  Switch::arrive(Switch::depart(*this, next, Switch::Returns::later));
+}
+
+[[gnu::noinline]] void Context::leave_for(Context& next) {
+  Switch::depart(*this, next, Switch::Returns::never);
+  std::abort();
+}
+
+void Context::abandon() { Switch::announce_abandonment(*this); }
+
+}  // namespace gmplab::core
