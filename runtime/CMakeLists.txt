@@ -21,3 +21,13 @@ endforeach()
 if(TARGET gmplab-runtime-sim)
   target_compile_definitions(gmplab-runtime-sim PUBLIC GMPLAB_SIMULATED)
 endif()
+
+# Every record says how the runtime was compiled.
+string(TOUPPER "${CMAKE_BUILD_TYPE}" build_type)
+get_directory_property(options COMPILE_OPTIONS)
+list(FILTER options EXCLUDE REGEX "^-W|prefix-map")
+string(JOIN " " flags ${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_${build_type}} ${options}
+  -fstack-clash-protection)
+set_property(SOURCE platform/linux/host_facts.cpp PROPERTY COMPILE_DEFINITIONS
+  "GMPLAB_COMPILER=\"${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}\""
+  "GMPLAB_COMPILER_FLAGS=R\"flags(${flags})flags\"")

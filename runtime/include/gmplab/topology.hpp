@@ -38,6 +38,7 @@ class Topology {
  public:
   Topology() = default;
   /// `cpus` are in hwloc's logical order, so neighbours in the list are neighbours on the chip.
+  /// Their cores, caches, nodes and packages are renumbered from 0, in that order.
   explicit Topology(std::vector<Cpu> cpus);
 
   const std::vector<Cpu>& cpus() const { return cpus_; }

@@ -1,0 +1,21 @@
+#include <ctime>
+#include <gmplab/platform/thread.hpp>
+
+namespace gmplab {
+namespace {
+
+Duration read_clock(clockid_t clock) {
+  timespec time{};
+  clock_gettime(clock, &time);
+  return std::chrono::seconds(time.tv_sec) + Duration(time.tv_nsec);
+}
+
+}  // namespace
+
+Time Clock::now() noexcept { return Time(read_clock(CLOCK_MONOTONIC)); }
+
+Duration platform::thread_cpu_time() { return read_clock(CLOCK_THREAD_CPUTIME_ID); }
+
+Duration platform::process_cpu_time() { return read_clock(CLOCK_PROCESS_CPUTIME_ID); }
+
+}  // namespace gmplab

@@ -1,0 +1,153 @@
+// This host, as a machine to run on.
+
+#include <fmt/core.h>
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <cmath>
+#include <gmplab/errors.hpp>
+#include <gmplab/platform/machine.hpp>
+#include <gmplab/platform/thread.hpp>
+#include <iterator>
+#include <optional>
+
+#include "platform/linux/host_facts.hpp"
+#include "platform/linux/signal_stack.hpp"
+#include "platform/native/cgroup.hpp"
+#include "platform/native/running.hpp"
+#include "platform/native/timer_slack.hpp"
+#include "topology/load.hpp"
+
+namespace gmplab::platform {
+namespace {
+
+/// Written before the program's first thread starts, and after its last has been joined.
+const Topology* running = nullptr;
+
+/// The caller's thread, on loan to a program. It is returned as it was found.
+class BorrowedThread {
+ public:
+  BorrowedThread(const Topology& topology, Duration slack) : slack_(slack) { running = &topology; }
+  BorrowedThread(const BorrowedThread&) = delete;
+  BorrowedThread& operator=(const BorrowedThread&) = delete;
+  ~BorrowedThread() {
+    running = nullptr;
+    set_thread_word(word_);
+    platform::bind(cpus_);
+  }
+
+ private:
+  CpuSet cpus_ = binding();
+  void* word_ = thread_word();
+  ScopedTimerSlack slack_;
+  SignalStack signal_stack_;
+  SignalStack::Use use_{signal_stack_};
+};
+
+rusage process_usage() {
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  return usage;
+}
+
+class Host final : public Machine {
+ public:
+  std::string name() const override { return "native"; }
+  std::string description() const override { return "This host's real CPUs and kernel"; }
+  bool simulated() const override { return false; }
+
+  std::vector<Parameter> parameters() const override {
+    return {Parameter::duration("machine.timer_slack", "0s", "0s", "1s",
+                                "How late the kernel may end a sleep; 0s keeps the process's own")};
+  }
+
+  const Topology& topology() const override { return topology_; }
+
+  int default_procs(int cpus) const override {
+    return quota_ && *quota_ < cpus ? static_cast<int>(std::ceil(*quota_)) : cpus;
+  }
+
+  CpuSet reserve_outside(CpuSet& cpus, int procs, bool may_shrink) const override {
+    CpuSet spare;
+    const CpuSet all = topology_.cpu_set();
+    std::set_difference(all.begin(), all.end(), cpus.begin(), cpus.end(),
+                        std::back_inserter(spare));
+    if (!spare.empty()) return {least_disturbing(spare, cpus)};
+    if (!may_shrink || std::ssize(cpus) <= procs) return {};
+
+    // A generator that spins would slow its SMT sibling, so it gets a whole core if one is free.
+    const int chosen = topology_.cpus().back().id;
+    CpuSet rest = cpus;
+    std::erase_if(rest, [&](int cpu) { return topology_.distance(cpu, chosen) == Distance::core; });
+    if (std::ssize(rest) >= procs) cpus = rest;
+    std::erase(cpus, chosen);
+    return {chosen};
+  }
+
+  void execute(const Settings& settings, std::uint64_t /*seed*/, const Program& program) override {
+    const Duration wanted_slack = settings.duration("machine.timer_slack");
+    const BorrowedThread thread(topology_,
+                                wanted_slack == Duration(0) ? timer_slack() : wanted_slack);
+    slack_ = timer_slack();
+    const std::uint64_t throttled_before = cgroups_.throttled_periods();
+    const rusage before = process_usage();
+
+    program.main();
+
+    const rusage after = process_usage();
+    throttled_ = cgroups_.throttled_periods() > throttled_before;
+    counters_ = {
+        {"context_switches_voluntary", after.ru_nvcsw - before.ru_nvcsw},
+        {"context_switches_involuntary", after.ru_nivcsw - before.ru_nivcsw},
+        {"page_faults", after.ru_minflt + after.ru_majflt - before.ru_minflt - before.ru_majflt}};
+  }
+
+  std::map<std::string, std::string> facts() const override {
+    std::map<std::string, std::string> facts = host_facts(topology_.cpu_set());
+    facts["timer_slack"] = to_string(slack_);
+    facts["cpu_quota"] = quota_ ? to_string(*quota_) : "none";
+    return facts;
+  }
+
+  std::map<std::string, std::uint64_t> counters() const override { return counters_; }
+
+  std::vector<std::string> flags() const override {
+    if (throttled_) return {"throttled"};
+    return {};
+  }
+
+ private:
+  /// One of `spare` that shares no core with `used`, if there is one.
+  int least_disturbing(const CpuSet& spare, const CpuSet& used) const {
+    const auto apart = std::find_if(spare.begin(), spare.end(), [&](int candidate) {
+      return std::none_of(used.begin(), used.end(), [&](int cpu) {
+        return topology_.distance(cpu, candidate) == Distance::core;
+      });
+    });
+    return apart != spare.end() ? *apart : spare.back();
+  }
+
+  Topology topology_ = core::load_host();
+  CpuCgroups cgroups_;
+  std::optional<double> quota_ = cgroups_.quota();
+
+  Duration slack_ = timer_slack();
+  bool throttled_ = false;
+  std::map<std::string, std::uint64_t> counters_;
+};
+
+}  // namespace
+
+const Topology& running_topology() { return *running; }
+
+std::unique_ptr<Machine> Machine::open(const std::string& name) {
+  if (name.empty() || name == "native") return std::make_unique<Host>();
+  throw BadInput(fmt::format(
+      "unknown machine '{}': a program linked with gmplab::gmplab runs only on 'native'; link "
+      "gmplab::sim for simulated machines",
+      name));
+}
+
+std::vector<std::string> Machine::built_in() { return {"native"}; }
+
+}  // namespace gmplab::platform

@@ -1,0 +1,102 @@
+#include <pthread.h>
+#include <sched.h>
+
+#include <cerrno>
+#include <gmplab/platform/thread.hpp>
+#include <mutex>
+#include <new>
+#include <utility>
+
+#include "platform/linux/affinity.hpp"
+#include "platform/linux/signal_stack.hpp"
+
+namespace gmplab::platform {
+namespace {
+
+thread_local void* word_of_thread = nullptr;
+
+}  // namespace
+
+struct Thread::Handle {
+  static void* run(void* argument) noexcept {
+    Handle& self = *static_cast<Handle*>(argument);
+    const SignalStack::Use use(self.signal_stack);
+    std::exchange(self.body, nullptr)();
+    const std::lock_guard hold(self.mutex);
+    self.ended = true;
+    return nullptr;
+  }
+
+  /// Returns an error number. The C library binds the thread before it lets it run.
+  int create(const CpuSet& cpus) {
+    const AffinityMask mask(cpus);
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setaffinity_np(&attributes, mask.bytes(), mask.data());
+    const std::lock_guard hold(mutex);
+    int error = pthread_create(&id, &attributes, run, this);
+    pthread_attr_destroy(&attributes);
+    // The CPUs are gone. As in `bind`, that is no reason not to run.
+    if (error == EINVAL) error = pthread_create(&id, nullptr, run, this);
+    return error;
+  }
+
+  std::function<void()> body;
+  SignalStack signal_stack;
+  /// Guards `id` and `ended`. Asked to bind a thread that has ended, glibc binds the caller.
+  std::mutex mutex;
+  pthread_t id{};
+  bool ended = false;
+};
+
+Thread::Thread() = default;
+
+Thread::~Thread() { join(); }
+
+bool Thread::start(std::function<void()> body, const CpuSet& cpus) {
+  const int saved = errno;
+  try {
+    handle_ = std::make_unique<Handle>();
+    handle_->body = std::move(body);
+    if (handle_->create(cpus) == 0) {
+      errno = saved;
+      return true;
+    }
+  } catch (const std::bad_alloc&) {
+    // Without memory there is no thread to give.
+  }
+  handle_.reset();
+  errno = saved;
+  return false;
+}
+
+void Thread::bind(const CpuSet& cpus) {
+  const AffinityMask mask(cpus);
+  const std::lock_guard hold(handle_->mutex);
+  if (!handle_->ended) pthread_setaffinity_np(handle_->id, mask.bytes(), mask.data());
+}
+
+void Thread::join() {
+  if (!handle_) return;
+  pthread_join(handle_->id, nullptr);
+  handle_.reset();
+}
+
+void bind(const CpuSet& cpus) {
+  const AffinityMask mask(cpus);
+  pthread_setaffinity_np(pthread_self(), mask.bytes(), mask.data());
+}
+
+CpuSet binding() { return AffinityMask::of_this_thread().cpus(); }
+
+int current_cpu() { return sched_getcpu(); }
+
+// The assembly statement keeps the optimiser from merging calls across a switch, under LTO too.
+[[gnu::noinline]] void* thread_word() noexcept {
+  asm volatile("" ::: "memory");
+  return word_of_thread;
+}
+
+[[gnu::noinline]] void set_thread_word(void* word) noexcept { word_of_thread = word; }
+
+}  // namespace gmplab::platform

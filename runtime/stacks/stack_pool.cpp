@@ -1,0 +1,189 @@
+// A stack that no G uses is in one of three places, each slower to take from than the last: a P's
+// cache, which needs no lock; a shelf's warm list; and its cold list, whose memory has gone back
+// to the kernel. Only when all are empty is a new stack cut from an arena.
+
+#include "stacks/stack_pool.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <deque>
+#include <gmplab/detail/lock.hpp>
+#include <mutex>
+#include <new>
+
+#include "stacks/arenas.hpp"
+#include "stacks/guards.hpp"
+
+namespace gmplab::core {
+namespace {
+
+constexpr std::size_t smallest_stack = std::size_t{16} << 10U;
+constexpr std::size_t largest_stack = std::size_t{1} << 40U;
+
+/// What a simulated machine is told, whatever the host's page size: a started G touches one page,
+/// and each page of address space has an entry in a page table.
+constexpr std::ptrdiff_t model_page = 4096;
+constexpr std::ptrdiff_t model_entries_in_table = 512;
+
+/// The canary is the zeros just below an unguarded stack. Reading them maps the kernel's shared
+/// page of zeros, whereas a pattern would cost each G a second page. Any frame up to this size
+/// that crosses them leaves a return address.
+constexpr std::array<std::byte, 2048> canary{};
+
+/// The stacks of one size that are in no P's cache.
+struct Shelf {
+  std::deque<Stack> warm;
+  std::deque<Stack> cold;
+  /// The first so many warm stacks have not been taken since the last trim.
+  std::size_t unused = 0;
+};
+
+/// The pages below each stack. One more than asked for puts the tops of equal stacks an odd number
+/// of pages apart, so that they do not all compete for the same few sets of the TLB.
+std::size_t gap_for(std::size_t guard_size) { return whole_pages(guard_size) + whole_pages(1); }
+
+}  // namespace
+
+struct alignas(platform::cache_line) StackPool::Shared {
+  explicit Shared(const Settings& settings)
+      : arenas(settings.size("stack.arena")), guards(settings.text("stack.guard")) {}
+
+  void count_out(std::size_t stacks) {
+    out += stacks;
+    peak = std::max(peak, out);
+  }
+
+  detail::Lock lock;
+  // The lock guards all but `guards`.
+  std::map<std::size_t, Shelf> shelves;
+  Arenas arenas;
+  std::uint64_t out = 0;  // With a G, or in a cache.
+  std::uint64_t peak = 0;
+  std::uint64_t created = 0;
+  std::uint64_t trimmed = 0;
+  Guards guards;
+};
+
+std::vector<Parameter> StackPool::parameters() {
+  return with_prefix(
+      "stack",
+      {Parameter::size("size", "256KiB", "16KiB", "1GiB",
+                       "The address space of a G's stack; only the pages that it touches cost "
+                       "memory"),
+       Parameter::choice("guard", {"auto", "region", "mprotect", "canary"},
+                         "How an overflow is caught; auto takes the best that the kernel has"),
+       Parameter::size("guard_size", "64KiB", "4KiB", "16MiB",
+                       "The least unusable address space below each stack"),
+       Parameter::size("arena", "256MiB", "1MiB", "64GiB",
+                       "How much address space is reserved for stacks at a time"),
+       Parameter::integer("cache", 64, 0, 65536, "stacks",
+                          "The most idle stacks that a P keeps for itself"),
+       Parameter::integer("trim", 4096, 0, 1 << 30, "stacks",
+                          "The most idle stacks whose memory sysmon gives back in one round")});
+}
+
+StackPool::StackPool(const Settings& settings)
+    : default_size_(whole_pages(settings.size("stack.size"))),
+      guard_size_(settings.size("stack.guard_size")),
+      cache_limit_(settings.count("stack.cache")),
+      trim_limit_(settings.count("stack.trim")),
+      shared_(std::make_unique<Shared>(settings)) {}
+
+StackPool::~StackPool() = default;
+
+Stack StackPool::take_slowly(Cache& cache, std::size_t size) {
+  if (size > largest_stack) throw std::bad_alloc();
+  size = size == 0 ? default_size_ : whole_pages(std::max(size, smallest_stack));
+
+  const auto cached = std::find_if(cache.warm_.rbegin(), cache.warm_.rend(),
+                                   [&](Stack stack) { return pages_of(stack).size() == size; });
+  if (cached != cache.warm_.rend()) {
+    const Stack stack = *cached;
+    cache.warm_.erase(std::next(cached).base());
+    return stack;
+  }
+
+  std::unique_lock hold(shared_->lock);
+  Shelf& shelf = shared_->shelves[size];
+  if (!shelf.warm.empty()) {
+    const std::size_t room = std::max(cache_limit_ / 2, cache.warm_.size()) - cache.warm_.size();
+    const std::size_t count = std::min(shelf.warm.size(), 1 + room);
+    const Stack stack = shelf.warm.back();
+    cache.warm_.insert(cache.warm_.end(), shelf.warm.end() - count, shelf.warm.end() - 1);
+    shelf.warm.resize(shelf.warm.size() - count);
+    shelf.unused = std::min(shelf.unused, shelf.warm.size());
+    shared_->count_out(count);
+    return stack;
+  }
+  if (!shelf.cold.empty()) {
+    const Stack stack = shelf.cold.back();
+    shelf.cold.pop_back();
+    shared_->count_out(1);
+    hold.unlock();
+    platform::note_fresh(pages_of(stack).data(), size);
+    platform::note_resident(model_page);
+    platform::charge(platform::Cost::fresh_page);
+    return stack;
+  }
+  const std::span<std::byte> slot = shared_->arenas.cut(gap_for(guard_size_) + size);
+  ++shared_->created;
+  shared_->count_out(1);
+  hold.unlock();
+  return furnish(slot, size);
+}
+
+Stack StackPool::furnish(std::span<std::byte> slot, std::size_t size) {
+  platform::note_fresh(slot.last(size).data(), size);
+  platform::note_resident(model_page + (size + guard_size_ + model_page) / model_entries_in_table);
+  platform::charge(platform::Cost::fresh_stack);
+  const bool guarded = shared_->guards.install(slot.first(slot.size() - size));
+  return slot.last(guarded ? size : size + unguarded_mark);
+}
+
+void StackPool::spill(Cache& cache) {
+  const auto kept = cache.warm_.end() - cache_limit_ / 2;
+  const std::lock_guard hold(shared_->lock);
+  for (auto stack = cache.warm_.begin(); stack != kept; ++stack) {
+    shared_->shelves[pages_of(*stack).size()].warm.push_back(*stack);
+    --shared_->out;
+  }
+  cache.warm_.erase(cache.warm_.begin(), kept);
+}
+
+void StackPool::trim() {
+  std::vector<Stack> idle;
+  {
+    const std::lock_guard hold(shared_->lock);
+    for (auto& [size, shelf] : shared_->shelves) {
+      const auto end = shelf.warm.begin() + std::min(shelf.unused, trim_limit_ - idle.size());
+      idle.insert(idle.end(), shelf.warm.begin(), end);
+      shelf.warm.erase(shelf.warm.begin(), end);
+      shelf.unused = shelf.warm.size();
+    }
+  }
+  if (idle.empty()) return;
+
+  std::vector<std::span<std::byte>> pages(idle.size());
+  std::transform(idle.begin(), idle.end(), pages.begin(), pages_of);
+  release_memory(std::move(pages), gap_for(guard_size_));
+  platform::note_resident(-model_page * std::ssize(idle));
+
+  const std::lock_guard hold(shared_->lock);
+  for (const Stack stack : idle) shared_->shelves[pages_of(stack).size()].cold.push_back(stack);
+  shared_->trimmed += idle.size();
+}
+
+bool StackPool::canary_alive(Stack stack) {
+  return std::memcmp(stack.data() - canary.size(), canary.data(), canary.size()) == 0;
+}
+
+std::string StackPool::guard() const { return shared_->guards.name(); }
+
+std::map<std::string, std::uint64_t> StackPool::counters() const {
+  return {{"stacks_created", shared_->created},
+          {"stacks_peak", shared_->peak},
+          {"stacks_trimmed", shared_->trimmed}};
+}
+
+}  // namespace gmplab::core
