@@ -1,6 +1,9 @@
 # gmplab::gmplab and gmplab::sim: the runtime with every policy in this folder.
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+if(NOT EXISTS "${PROJECT_SOURCE_DIR}/runtime/policy/registry.cpp")
+  list(FILTER sources EXCLUDE REGEX placement/)
+endif()
 
 foreach(platform IN LISTS GMPLAB_PLATFORMS)
   add_library(gmplab-policies-${platform} STATIC ${sources})
@@ -9,7 +12,8 @@ foreach(platform IN LISTS GMPLAB_PLATFORMS)
   # Nothing refers to a policy, which registers itself, so the linker must be told to keep it.
   add_library(gmplab-library-${platform} INTERFACE)
   target_link_libraries(gmplab-library-${platform} INTERFACE
-    -Wl,--whole-archive gmplab-policies-${platform} -Wl,--no-whole-archive)
+    -Wl,--whole-archive gmplab-policies-${platform} -Wl,--no-whole-archive
+    gmplab-runtime-${platform})
 endforeach()
 
 add_library(gmplab::gmplab ALIAS gmplab-library-native)

@@ -178,7 +178,8 @@ TEST(Topology, ABadSyntheticStringNamesItsFault) {
   }
   EXPECT_TRUE(refuses(load_synthetic, "package:9999 core:9999 pu:9999", "more than 1024 CPUs"));
   EXPECT_TRUE(refuses(load_synthetic, "pu:2(indexes=0,9000)", "numbered 9000"));
-  EXPECT_EQ(load_synthetic("package:4 [numa(memory=4GB)] l3:2(size=32MB) core:64 pu:2").cores(), 512);
+  EXPECT_EQ(load_synthetic("package:4 [numa(memory=4GB)] l3:2(size=32MB) core:64 pu:2").cores(),
+            512);
 }
 
 }  // namespace

@@ -83,8 +83,7 @@ TEST(Waiting, NeverEndsEarlyAndKeepsErrno) {
   const std::vector<std::function<void(Time)>> waits = {
       [&](Time end) { futex_wait(word, 7, end); },
       [&](Time end) { EXPECT_FALSE(spin_while(word, 7, end)); },
-      [](Time end) { sleep(end - Clock::now()); },
-      [](Time end) { wait_until(end, false); },
+      [](Time end) { sleep(end - Clock::now()); }, [](Time end) { wait_until(end, false); },
       [](Time end) { wait_until(end, true); }};
   const Duration slack = timer_slack();
   for (const auto& wait : waits) {
@@ -172,7 +171,8 @@ TEST(Host, ReservesACpuOnlyIfTheRunCanSpareIt) {
 TEST(CpuCgroups, Version2TakesTheTightestQuotaOnTheWayUp) {
   const test::ScratchFolder folder;
   folder.write("cgroup", "0::/jobs/one/step\n");
-  folder.write("mountinfo", "2 1 0:2 / " + folder.path() + "/my\\040fs rw shared:9 - cgroup2 x rw\n");
+  folder.write("mountinfo",
+               "2 1 0:2 / " + folder.path() + "/my\\040fs rw shared:9 - cgroup2 x rw\n");
   folder.write("my fs/jobs/one/step/cpu.max", "max 100000\n");
   EXPECT_EQ(CpuCgroups(folder.path()).quota(), std::nullopt);
 
