@@ -20,6 +20,7 @@ endforeach()
 
 if(TARGET gmplab-runtime-sim)
   target_compile_definitions(gmplab-runtime-sim PUBLIC GMPLAB_SIMULATED)
+  target_link_libraries(gmplab-runtime-sim PRIVATE tomlplusplus::tomlplusplus)
 endif()
 
 # Every record says how the runtime was compiled.

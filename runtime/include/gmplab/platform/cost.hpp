@@ -18,5 +18,6 @@ enum class Cost {
   fresh_stack,  ///< The guard and first touch of a new stack.
   fresh_page,   ///< The first touch of any other page.
 };
+inline constexpr std::size_t cost_count = 7;
 
 }  // namespace gmplab::platform

@@ -1,0 +1,142 @@
+// The calls of gmplab/platform/sim.hpp.
+
+#include <algorithm>
+#include <gmplab/platform/sim.hpp>
+
+#include "platform/sim/simulation.hpp"
+
+namespace gmplab::sim {
+namespace {
+
+/// Returns once the caller's CPU has the word's line, to read or to write.
+Line& fetch(Simulation& machine, const void* word, Access access) {
+  Fiber& caller = machine.self();
+  Line& line = machine.caches.line(word);
+  if (machine.caches.hits(line, caller.cpu, access)) return line;
+
+  caller.clock = machine.caches.request(line, caller.cpu, access, machine.now());
+  machine.catch_up();
+  Line& arrived = machine.caches.line(word);
+  machine.caches.deliver(arrived, caller.cpu, access);
+  return arrived;
+}
+
+}  // namespace
+
+void on_create(const void* word) noexcept {
+  if (Simulation* machine = Simulation::live()) {
+    Caches::renew(machine->caches.line(word), machine->self().cpu);
+  }
+}
+
+void on_destroy(const void* word) noexcept {
+  if (Simulation* machine = Simulation::live()) {
+    machine->self().buffer.forget(word);
+    machine->futexes.forget(word);
+  }
+}
+
+void on_load(const void* word) noexcept {
+  Simulation* machine = Simulation::live();
+  if (machine == nullptr) return;
+  Fiber& caller = machine->enter();
+  fetch(*machine, word, Access::read);
+  caller.clock += machine->model.cpu.hit;
+}
+
+void on_update(const void* word) noexcept {
+  Simulation* machine = Simulation::live();
+  if (machine == nullptr) return;
+  Fiber& caller = machine->enter();
+  machine->drain();
+  machine->publish(fetch(*machine, word, Access::write));
+  caller.clock = std::max(caller.clock, caller.stores_done) + machine->model.cpu.update;
+}
+
+bool on_store(void* word, const void* value, std::size_t size, std::memory_order order) noexcept {
+  Simulation* machine = Simulation::live();
+  if (machine == nullptr) return true;
+  if (order == std::memory_order_seq_cst) {
+    on_update(word);
+    return true;
+  }
+  Fiber& caller = machine->enter();
+  const bool lingers = machine->model.tester.store_buffers;
+  if (lingers) {
+    caller.buffer.push(word, value, size);
+  } else {
+    machine->write_behind(word);
+  }
+  caller.clock += machine->model.cpu.hit;
+  return !lingers;
+}
+
+const void* buffered(const void* word) noexcept {
+  const Simulation* machine = Simulation::live();
+  return machine != nullptr ? machine->self().buffer.find(word) : nullptr;
+}
+
+}  // namespace gmplab::sim
+
+namespace gmplab::platform {
+
+using sim::Simulation;
+using sim::Tick;
+
+void fence() {
+  Simulation* machine = Simulation::live();
+  if (machine == nullptr) return std::atomic_thread_fence(std::memory_order_seq_cst);
+  sim::Fiber& caller = machine->enter();
+  machine->drain();
+  caller.clock = std::max(caller.clock, caller.stores_done) + machine->model.cpu.fence;
+}
+
+void charge(Cost cost) {
+  Simulation* machine = Simulation::live();
+  if (machine == nullptr) return;
+  if (cost == Cost::dispatch) machine->note_progress();
+  // Nothing shared is touched, so other threads need not catch up until the next call.
+  machine->self().clock += machine->model.price(cost);
+}
+
+void charge(Duration time) {
+  Simulation* machine = Simulation::live();
+  if (machine == nullptr) return;
+  machine->enter();
+  machine->drain();
+  machine->note_progress();
+  machine->spend(std::max<Tick>(time.count(), 1));
+}
+
+void note_read(const void* start, std::size_t bytes) {
+  Simulation* machine = Simulation::live();
+  if (machine == nullptr) return;
+  sim::Fiber& caller = machine->enter();
+  sim::OverlappedMisses misses;
+  sim::for_each_line(start, bytes, [&](const void* address) {
+    sim::Line& line = machine->caches.line(address);
+    if (machine->caches.hits(line, caller.cpu, Access::read)) return;
+    const Tick now = machine->now();
+    misses.add(machine->caches.request(line, caller.cpu, Access::read, now) - now);
+    machine->caches.deliver(line, caller.cpu, Access::read);
+  });
+  caller.clock += machine->model.cpu.hit + misses.time(machine->model);
+}
+
+void note_write(const void* start, std::size_t bytes) {
+  Simulation* machine = Simulation::live();
+  if (machine == nullptr) return;
+  sim::Fiber& caller = machine->enter();
+  sim::for_each_line(start, bytes, [&](const void* address) { machine->write_behind(address); });
+  caller.clock += machine->model.cpu.hit;
+}
+
+void note_fresh(const void* start, std::size_t bytes) {
+  if (Simulation* machine = Simulation::live()) machine->caches.forget(start, bytes);
+}
+
+void note_resident(std::ptrdiff_t bytes) {
+  if (Simulation* machine = Simulation::present()) machine->add_resident(bytes);
+}
+
+}  // namespace gmplab::platform

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <gmplab/settings.hpp>
+#include <gmplab/topology.hpp>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace gmplab::sim {
+
+/// Everything that tells one simulated machine from another.
+struct Blueprint {
+  std::string description;
+  Topology topology;
+  /// Where its defaults differ from `Model::parameters`.
+  Overrides costs = {};
+  /// It gains a core for every P that it is short of.
+  bool grows = false;
+  /// Outside threads get a CPU that is not in the topology. Otherwise they get one of the
+  /// machine's own if it can be spared, as they do natively.
+  bool extra_cpu = true;
+};
+
+std::vector<std::string> built_in_names();
+std::optional<Blueprint> find_built_in(const std::string& name);
+/// One node and one cache, with no SMT.
+Topology flat_topology(int cores);
+
+/// Whether a name is meant as an hwloc synthetic string and not as a file.
+bool is_synthetic(const std::string& name);
+
+/// Reads a TOML machine file. Throws BadInput, naming the file and the line.
+Blueprint read_machine_file(const std::string& path);
+
+}  // namespace gmplab::sim

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <gmplab/platform/memory.hpp>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "platform/sim/layout.hpp"
+#include "platform/sim/line_table.hpp"
+#include "platform/sim/model.hpp"
+
+namespace gmplab::sim {
+
+using platform::Access;
+
+/// Cache coherence: which CPUs hold each line, and how long it takes to bring it to another.
+///
+/// A miss has two steps. `request` joins the line's queue and says when the line will arrive;
+/// `deliver`, at that time, hands it over. In between the old holders go on hitting, as on real
+/// hardware, where a short critical section often ends before a rival has taken the lock's line.
+/// Writes are served one at a time. Reads wait for the writes ahead of them but not for each
+/// other. Caches have no capacity: a line stays until another CPU writes it.
+class Caches {
+ public:
+  Caches(const Layout& layout, const Model& model);
+
+  /// The reference lasts until the next call of `line`, from any thread.
+  Line& line(const void* address) { return lines_.at(address); }
+
+  /// Makes these lines as if nobody had used them.
+  void forget(const void* start, std::size_t bytes);
+
+  /// Memory that nobody has used in this run belongs to the first CPU that asks.
+  bool hits(Line& line, int cpu, Access access) const {
+    if (line.owner == Line::nobody) renew(line, cpu);
+    if (line.shared == 0) return line.owner == cpu;
+    return access == Access::read && (line.owner == cpu || has_copy(line, cpu));
+  }
+
+  Tick request(Line& line, int cpu, Access access, Tick now);
+  void deliver(Line& line, int cpu, Access access);
+
+  /// Forgets the line's past, and gives it to `cpu`.
+  static void renew(Line& line, int cpu) {
+    line.owner = line.heir = static_cast<std::int16_t>(cpu);
+    line.shared = 0;
+    line.free_at = 0;
+  }
+
+  void report(std::map<std::string, std::uint64_t>& counters) const;
+
+ private:
+  using Word = std::uint64_t;
+  static constexpr int word_bits = 64;
+
+  bool has_copy(const Line& line, int cpu) const {
+    return ((readers_[line.readers + cpu / word_bits] >> (cpu % word_bits)) & 1U) != 0;
+  }
+  /// Whether a CPU at exactly this distance from `cpu`, and not `cpu` itself, has read the line.
+  bool has_reader(const Line& line, int cpu, std::size_t distance) const;
+  Distance nearest_holder(const Line& line, int cpu) const;
+  Distance farthest_holder(const Line& line, int cpu) const;
+
+  const Layout& layout_;
+  const Model& model_;
+  LineTable lines_;
+  std::size_t words_;          // In one set of CPUs.
+  std::vector<Word> readers_;  // The lines' sets, end to end.
+  std::vector<Word> rings_;    // For each CPU and distance, the set of CPUs that far from it.
+  std::array<std::uint64_t, distance_count> misses_{};
+  Tick queued_ = 0;
+};
+
+}  // namespace gmplab::sim

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <vector>
+
+#include "context/context.hpp"
+#include "platform/linux/mapping.hpp"
+#include "platform/sim/store_buffer.hpp"
+#include "platform/sim/tick.hpp"
+
+namespace gmplab::sim {
+
+/// A thread of the simulated machine. Its state says what its event in the agenda means.
+struct Fiber {
+  enum class State : std::uint8_t {
+    running,  ///< It has a CPU. The event resumes its code.
+    queued,   ///< It waits for a CPU. The first in a queue has an event that ends the slice.
+    blocked,  ///< It is in the kernel. The event, if any, makes it runnable.
+    ended,
+  };
+
+  /// Of host memory; only the pages that it touches are backed.
+  static constexpr std::size_t stack_size = std::size_t{1} << 20U;
+
+  std::size_t number = 0;
+  State state = State::blocked;
+  /// The index of the CPU that it is on, is queued for, or was last on.
+  int cpu = 0;
+  /// The time that its code has reached, or at which it wants to go on.
+  Tick clock = 0;
+  /// When its last plain store will have got its line. A barrier waits for that.
+  Tick stores_done = 0;
+  core::Context context;
+  void* word = nullptr;
+
+  /// It does nothing until a deadline passes or another thread acts. See `Program::at_rest`.
+  bool resting = false;
+  /// `clock` is a deadline, which does not move while the thread is off its CPU.
+  bool spinning = false;
+  /// The word that it busy-waits on; null once its line has been written.
+  const void* watched = nullptr;
+  Fiber* next_watcher = nullptr;
+  /// The word that it waits on in the kernel; null once it has been woken.
+  const void* futex = nullptr;
+  Fiber* joiner = nullptr;
+  StoreBuffer buffer;
+
+  // The kernel's.
+  std::vector<int> allowed;  ///< CPU indices, in rising order.
+  bool is_new = true;
+  Tick since = 0;       ///< When it last got or lost a CPU.
+  Tick cpu_time = 0;    ///< Up to `since`.
+  Tick slice_left = 0;  ///< At `since`.
+  Tick woke_with = 0;   ///< Its CPU time when it last woke.
+  Tick last_burst = 0;  ///< The CPU time that it used between its last two sleeps.
+
+  std::function<void()> body;
+  platform::Mapping stack{stack_size};
+
+  bool may_use(int index) const {
+    return std::binary_search(allowed.begin(), allowed.end(), index);
+  }
+  Tick cpu_time_at(Tick now) const {
+    return cpu_time + (state == State::running ? now - since : 0);
+  }
+};
+
+}  // namespace gmplab::sim

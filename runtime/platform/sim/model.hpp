@@ -1,0 +1,60 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <gmplab/platform/cost.hpp>
+#include <gmplab/settings.hpp>
+#include <gmplab/topology.hpp>
+#include <vector>
+
+#include "platform/sim/tick.hpp"
+
+namespace gmplab::sim {
+
+/// The "machine." settings in the form that the simulation reads. `parameters` explains each.
+struct Model {
+  /// With the defaults of a machine that says nothing about its costs.
+  static std::vector<Parameter> parameters();
+
+  explicit Model(const Settings& settings);
+
+  /// For a line to arrive; the access itself then takes `cpu.hit` or `cpu.update`.
+  Tick latency(Distance distance) const { return latencies[static_cast<std::size_t>(distance)]; }
+  Tick price(platform::Cost cost) const { return prices[static_cast<std::size_t>(cost)]; }
+
+  std::array<Tick, distance_count> latencies{};
+  std::array<Tick, platform::cost_count> prices{};
+
+  struct {
+    Tick hit, update, fence, pause, clock;
+  } cpu{};
+
+  struct {
+    Tick local, remote;
+    int overlap;
+    std::size_t private_cache, shared_cache;
+  } memory{};
+
+  struct {
+    Tick call, wake, wake_latency, context_switch, thread_start, bind, migrate;
+    Tick timer_slack, timer_latency, slice;
+    std::int64_t thread_memory;
+    bool spread_new_threads;
+  } kernel{};
+
+  struct {
+    bool random_interleaving, store_buffers;
+    Tick longest_delay;
+  } tester{};
+
+  struct {
+    double thread_start, spurious_wake;
+    Tick late_timer;
+  } fault{};
+
+  struct {
+    std::uint64_t events, events_per_dispatch;
+  } budget{};
+};
+
+}  // namespace gmplab::sim

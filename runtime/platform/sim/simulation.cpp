@@ -1,0 +1,237 @@
+#include "platform/sim/simulation.hpp"
+
+#include <fmt/core.h>
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <numeric>
+#include <stdexcept>
+#include <utility>
+
+#include "platform/linux/signal_stack.hpp"
+
+namespace gmplab::sim {
+
+Simulation::Simulation(const Topology& topology, const Settings& settings, std::uint64_t seed)
+    : model(settings),
+      layout(topology),
+      chance(model, seed),
+      caches(layout, model),
+      regions(layout, model),
+      kernel(layout, model, agenda_) {
+  if (present_here != nullptr) throw std::logic_error("a simulated run cannot start another");
+  present_here = this;
+  peak_resident_here = 0;
+}
+
+Simulation::~Simulation() { present_here = nullptr; }
+
+// The host's own stack runs only this loop. Threads hand over to each other directly, and come
+// here when one ends or when the program has to hear something.
+void Simulation::run(const Program& program) {
+  const platform::SignalStack signal_stack;
+  const platform::SignalStack::Use use(signal_stack);
+  reports_rest_ = program.at_rest != nullptr;
+
+  std::exception_ptr thrown;
+  const auto body = [&] {
+    try {
+      program.main();
+    } catch (...) {
+      thrown = std::current_exception();
+    }
+  };
+  std::vector<int> inside(layout.outside());
+  std::iota(inside.begin(), inside.end(), 0);
+  const Fiber& main = create(body, std::move(inside), now_);
+
+  while (main.state != Fiber::State::ended) {
+    if (!out_of_budget_.empty()) stall(program, out_of_budget_);
+    if (awake_ == 0 && reports_rest_) program.at_rest();
+    Fiber* next = next_to_run();
+    if (next == nullptr) stall(program, "every thread is blocked, and none has a timeout");
+    running_ = next;
+    live_here = this;
+    host_.switch_to(next->context);
+    live_here = nullptr;
+  }
+  if (thrown) std::rethrow_exception(thrown);
+}
+
+void Simulation::stall(const Program& program, const std::string& reason) {
+  if (program.stalled) program.stalled(reason);
+  throw std::runtime_error("the simulated machine has stalled: " + reason);
+}
+
+Fiber* Simulation::next_to_run() {
+  while (agenda_.first().time != no_tick) {
+    now_ = agenda_.first().time;
+    Fiber& thread = *threads_[agenda_.first().thread];
+    if (thread.state == Fiber::State::running) {
+      agenda_.set(thread.number, no_tick);
+      return &thread;
+    }
+    if (thread.state == Fiber::State::queued) {
+      kernel.rotate(thread.cpu, now_);
+    } else {
+      set_resting(thread, false);
+      kernel.admit(thread, now_);
+    }
+  }
+  return nullptr;
+}
+
+void Simulation::suspend() {
+  Fiber& caller = *running_;
+  if (caller.state != Fiber::State::queued) agenda_.set(caller.number, caller.clock);
+  Fiber* const next = awake_ == 0 && reports_rest_ ? nullptr : next_to_run();
+  if (next == &caller) return;
+
+  const int own_errno = errno;
+  if (next != nullptr) running_ = next;
+  caller.context.switch_to(next != nullptr ? next->context : host_);
+  errno = own_errno;
+}
+
+// Everything that `enter` only seldom has to do. Under the tester that is at every call.
+void Simulation::intervene() {
+  const std::uint64_t stuck_at = progress_at_ + model.budget.events_per_dispatch;
+  if (events_ >= model.budget.events) {
+    out_of_budget_ = fmt::format("the run has made {} platform calls (machine.budget.events)",
+                                 model.budget.events);
+  } else if (events_ >= stuck_at) {
+    out_of_budget_ = fmt::format(
+        "threads have made {} platform calls with no G dispatched and no work done "
+        "(machine.budget.events_per_dispatch)",
+        model.budget.events_per_dispatch);
+  }
+  if (!out_of_budget_.empty()) running_->context.switch_to(host_);
+
+  if (!model.tester.random_interleaving && !model.tester.store_buffers) {
+    intervene_at_ = std::min(model.budget.events, stuck_at);
+    return;
+  }
+  spend(model.tester.random_interleaving ? chance.delay() : 0);
+  if (!running_->buffer.empty() && chance.drains()) write_behind(running_->buffer.commit_oldest());
+}
+
+Fiber& Simulation::create(std::function<void()> body, std::vector<int> allowed, Tick when) {
+  auto thread = std::make_unique<Fiber>();
+  mprotect(thread->stack.bytes().data(), platform::page_size(), PROT_NONE);  // Its guard.
+  if (free_numbers_.empty()) {
+    free_numbers_.push_back(threads_.size());
+    threads_.emplace_back();
+  }
+  thread->number = free_numbers_.back();
+  free_numbers_.pop_back();
+  thread->body = std::move(body);
+  thread->allowed = std::move(allowed);
+  thread->cpu = running_ != nullptr ? running_->cpu : 0;
+  thread->clock = when;
+  thread->context.prepare(thread->stack.bytes(), start, thread.get());
+  agenda_.set(thread->number, when);
+  ++awake_;
+  add_resident(model.kernel.thread_memory);
+  return *(threads_[thread->number] = std::move(thread));
+}
+
+void Simulation::start(void* fiber) {
+  Fiber& thread = *static_cast<Fiber*>(fiber);
+  errno = 0;
+  std::exchange(thread.body, nullptr)();
+
+  Simulation& machine = *live_here;
+  machine.enter();
+  machine.drain();
+  machine.spend(machine.model.kernel.call);
+  if (thread.joiner != nullptr) machine.wake(*thread.joiner);
+  machine.kernel.withdraw(thread, machine.now_);
+  machine.set_resting(thread, true);
+  machine.add_resident(-machine.model.kernel.thread_memory);
+  thread.state = Fiber::State::ended;
+  thread.context.leave_for(machine.host_);
+}
+
+void Simulation::destroy(Fiber& thread) {
+  free_numbers_.push_back(thread.number);
+  threads_[thread.number].reset();
+}
+
+void Simulation::block(Tick until) {
+  Fiber& caller = *running_;
+  kernel.withdraw(caller, now_);
+  set_resting(caller, true);
+  caller.clock = std::max(until, now_);
+  suspend();
+}
+
+void Simulation::wake(Fiber& thread) {
+  if (thread.state != Fiber::State::blocked) return;
+  set_resting(thread, false);
+  thread.clock = std::min(thread.clock, now_ + model.kernel.wake_latency);
+  agenda_.set(thread.number, thread.clock);
+}
+
+void Simulation::watch(const void* word, Tick until, bool deadline) {
+  Fiber& caller = *running_;
+  caller.watched = word;
+  caller.next_watcher = std::exchange(caches.line(word).watchers, &caller);
+  caller.spinning = deadline;
+  caller.clock = std::max(caller.clock, until);
+  set_resting(caller, true);
+  suspend();
+
+  set_resting(caller, false);
+  caller.spinning = false;
+  if (std::exchange(caller.watched, nullptr) == nullptr) return;
+  Fiber** link = &caches.line(word).watchers;
+  while (*link != &caller) link = &(*link)->next_watcher;
+  *link = caller.next_watcher;
+}
+
+void Simulation::alert_watchers(Line& line) {
+  for (Fiber* thread = std::exchange(line.watchers, nullptr); thread != nullptr;
+       thread = thread->next_watcher) {
+    thread->watched = nullptr;
+    set_resting(*thread, false);
+    if (thread->state == Fiber::State::queued) {
+      thread->clock = thread->since;
+    } else {
+      thread->clock = now_;
+      agenda_.set(thread->number, now_);
+    }
+  }
+}
+
+void Simulation::write_behind(const void* address) {
+  Fiber& caller = *running_;
+  Line& line = caches.line(address);
+  if (!caches.hits(line, caller.cpu, Access::write)) {
+    // It does wait for its turn, or a loop of stores could book the line far into the future.
+    caller.clock = std::max(caller.clock, line.free_at);
+    const Tick arrival = caches.request(line, caller.cpu, Access::write, now_);
+    caller.stores_done = std::max(caller.stores_done, arrival);
+    caches.deliver(line, caller.cpu, Access::write);
+  }
+  publish(line);
+}
+
+void Simulation::set_resting(Fiber& thread, bool resting) {
+  if (std::exchange(thread.resting, resting) != resting) awake_ += resting ? -1 : 1;
+}
+
+void Simulation::add_resident(std::int64_t bytes) {
+  resident_ += bytes;
+  peak_resident_here = std::max(peak_resident_here, resident_);
+}
+
+std::map<std::string, std::uint64_t> Simulation::counters() const {
+  std::map<std::string, std::uint64_t> counted{{"machine_events", events_}};
+  caches.report(counted);
+  regions.report(counted);
+  kernel.report(counted);
+  return counted;
+}
+
+}  // namespace gmplab::sim

@@ -1,0 +1,150 @@
+#pragma once
+
+// A discrete-event simulation of threads on a multicore.
+//
+// Each thread is a fiber with a clock of its own, and all share one host thread. A platform call
+// first lets every thread that is behind the caller catch up (`enter`), then acts, and then moves
+// the caller's clock on by what the call cost. So whatever threads share is touched in the order
+// of virtual time, and code between two platform calls takes no time at all. When no thread is
+// due, time jumps to the next event.
+//
+// This class keeps time and switches threads. `Kernel` gives out CPUs, and `Caches` and `Regions`
+// price memory. atomics.cpp, threads.cpp and regions.cpp build the platform's calls from them.
+
+#include <cstdint>
+#include <exception>
+#include <gmplab/platform/machine.hpp>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "platform/sim/agenda.hpp"
+#include "platform/sim/caches.hpp"
+#include "platform/sim/chance.hpp"
+#include "platform/sim/fiber.hpp"
+#include "platform/sim/futexes.hpp"
+#include "platform/sim/kernel.hpp"
+#include "platform/sim/layout.hpp"
+#include "platform/sim/model.hpp"
+#include "platform/sim/regions.hpp"
+
+namespace gmplab::sim {
+
+class Simulation {
+ public:
+  using Program = platform::Machine::Program;
+
+  /// The simulation that the caller is a thread of. Null outside a run, and in `Program::at_rest`
+  /// and `Program::stalled`, where platform calls are free.
+  static Simulation* live() { return live_here; }
+  /// Like `live`, but also set in those two.
+  static Simulation* present() { return present_here; }
+
+  Simulation(const Topology& topology, const Settings& settings, std::uint64_t seed);
+  Simulation(const Simulation&) = delete;
+  Simulation& operator=(const Simulation&) = delete;
+  ~Simulation();
+
+  void run(const Program& program);
+  std::map<std::string, std::uint64_t> counters() const;
+
+  /// The calling thread; in `at_rest` and `stalled`, the one that ran last.
+  Fiber& self() const { return *running_; }
+  /// The time of the last event. After `enter` it is the caller's clock.
+  Tick now() const { return now_; }
+
+  /// Begins a platform call. On return no thread has anything to do before the caller's clock.
+  Fiber& enter() {
+    if (++events_ >= intervene_at_) [[unlikely]] {
+      intervene();
+    }
+    return catch_up();
+  }
+
+  /// Lets time pass until the caller's clock.
+  Fiber& catch_up() {
+    Fiber& caller = *running_;
+    if (caller.clock >= agenda_.first().time) suspend();
+    now_ = caller.clock;
+    return caller;
+  }
+
+  /// The caller uses this much CPU time.
+  void spend(Tick time) {
+    running_->clock = after(running_->clock, time);
+    catch_up();
+  }
+
+  /// Runs other threads until it is the caller's turn, whatever its state now is.
+  void suspend();
+  /// The program is getting somewhere: see `machine.budget.events_per_dispatch`.
+  void note_progress() { progress_at_ = events_; }
+
+  /// The new thread becomes runnable at `when`. Throws std::bad_alloc.
+  Fiber& create(std::function<void()> body, std::vector<int> allowed, Tick when);
+  /// Forgets a thread that has ended.
+  void destroy(Fiber& thread);
+
+  /// The caller leaves its CPU until `until`, or until `wake`.
+  void block(Tick until);
+  void wake(Fiber& thread);
+
+  /// The caller keeps its CPU until `until`, or until the line of `word` is written. Time off the
+  /// CPU puts `until` off, unless it is a `deadline`.
+  void watch(const void* word, Tick until, bool deadline);
+  /// The caller, which now owns the line, writes it.
+  void publish(Line& line) {
+    if (line.watchers != nullptr) alert_watchers(line);
+  }
+
+  /// The caller writes a line without waiting for it to arrive, as plain stores do.
+  void write_behind(const void* address);
+  /// Makes the caller's buffered stores visible.
+  void drain() {
+    while (!running_->buffer.empty()) write_behind(running_->buffer.commit_oldest());
+  }
+
+  void add_resident(std::int64_t bytes);
+  std::int64_t resident() const { return resident_; }
+  /// Of the run that is going on, or else of this host thread's last.
+  static std::int64_t peak_resident() { return peak_resident_here; }
+
+  const Model model;
+  const Layout layout;
+  Chance chance;
+  Caches caches;
+  Regions regions;
+  Futexes futexes;
+  Kernel kernel;
+
+ private:
+  static void start(void* fiber);
+
+  void intervene();
+  Fiber* next_to_run();
+  [[noreturn]] void stall(const Program& program, const std::string& reason);
+  void set_resting(Fiber& thread, bool resting);
+  void alert_watchers(Line& line);
+
+  static inline constinit thread_local Simulation* live_here = nullptr;
+  static inline constinit thread_local Simulation* present_here = nullptr;
+  static inline constinit thread_local std::int64_t peak_resident_here = 0;
+
+  Agenda agenda_;
+  Fiber* running_ = nullptr;
+  Tick now_ = boot_tick;
+  std::uint64_t events_ = 0;
+  std::uint64_t progress_at_ = 0;
+  std::uint64_t intervene_at_ = 0;
+  int awake_ = 0;  // Threads that are neither resting nor ended.
+  bool reports_rest_ = false;
+  std::string out_of_budget_;
+  std::int64_t resident_ = 0;
+
+  core::Context host_;
+  std::vector<std::unique_ptr<Fiber>> threads_;  // By number; null for a free one.
+  std::vector<std::size_t> free_numbers_;
+};
+
+}  // namespace gmplab::sim

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <gmplab/atomic.hpp>
+#include <gmplab/platform/machine.hpp>
+#include <gmplab/platform/thread.hpp>
+#include <map>
+#include <stdexcept>
+#include <string>
+#include <utility>
+
+namespace gmplab::test {
+
+using Word = Atomic<std::uint32_t>;
+
+/// A simulated machine with no scheduler on it. A stall throws std::runtime_error.
+struct BareMachine {
+  std::string name = "ideal";
+  Overrides settings = {};
+  std::uint64_t seed = 1;
+  std::function<void()> at_rest = {};
+
+  /// Returns the machine's counters.
+  std::map<std::string, std::uint64_t> run(std::function<void()> main) const {
+    const auto machine = platform::Machine::open(name);
+    machine->execute(Settings(machine->parameters(), settings), seed,
+                     {std::move(main), at_rest, {}});
+    return machine->counters();
+  }
+};
+
+/// Threads that are joined at the end of the scope.
+class Crew {
+ public:
+  platform::Thread& add(const CpuSet& cpus, std::function<void()> body) {
+    if (!threads_.emplace_back().start(std::move(body), cpus)) throw std::logic_error("no thread");
+    return threads_.back();
+  }
+
+ private:
+  std::deque<platform::Thread> threads_;
+};
+
+/// In virtual nanoseconds, with the reading of the clock itself left out.
+inline std::int64_t time_of(const std::function<void()>& action) {
+  const Time before = Clock::now();
+  const Time start = Clock::now();
+  action();
+  return (Clock::now() - start - (start - before)).count();
+}
+
+inline void compute(Duration time) {
+  const Word uninterrupted;
+  platform::burn(time, uninterrupted);
+}
+
+}  // namespace gmplab::test

@@ -1,0 +1,162 @@
+#include <gtest/gtest.h>
+
+#include <array>
+#include <gmplab/platform/memory.hpp>
+#include <memory>
+#include <optional>
+#include <thread>
+
+#include "runtime/platform/sim/bare_machine.hpp"
+
+namespace gmplab::test {
+namespace {
+
+using namespace std::chrono_literals;
+using platform::Access;
+
+// On epyc-2s, CPU 0 has these neighbours.
+constexpr int sibling = 96;
+constexpr int same_cache = 1;
+constexpr int same_node = 8;
+constexpr int remote = 48;
+const BareMachine epyc{.name = "epyc-2s"};
+
+/// Moves to `cpu`, and times the action there.
+std::int64_t time_on(int cpu, const std::function<void()>& action) {
+  platform::bind({cpu});
+  return time_of(action);
+}
+
+TEST(SimulatedAtomics, AreAsSmallAsNativeOnesAndWorkOutsideARun) {
+  static_assert(sizeof(platform::Atomic<std::uint32_t>) == 4);
+  static_assert(sizeof(platform::Atomic<bool>) == 1);
+  static constinit Word count{5};
+  count.store(0, std::memory_order_relaxed);
+  const auto add = [] {
+    for (int round = 0; round < 10'000; ++round) count.fetch_add(1);
+  };
+  std::thread other(add);
+  add();
+  other.join();
+  EXPECT_EQ(count.load(), 20'000U);
+}
+
+TEST(SimulatedCaches, PassingALineTakesThePublishedLatency) {
+  for (const auto& [cpu, latency] :
+       std::map<int, int>{{sibling, 10}, {same_cache, 23}, {same_node, 107}, {remote, 197}}) {
+    epyc.run([cpu = cpu, latency = latency] {
+      Word word;
+      EXPECT_EQ(time_on(cpu, [&] { word.fetch_add(1); }), latency);
+      EXPECT_EQ(time_of([&] { word.fetch_add(1); }), 6);
+      EXPECT_EQ(time_of([&] { word.load(); }), 1);
+    });
+  }
+}
+
+TEST(SimulatedCaches, AReadComesFromTheNearestCopyAndAWriteWaitsForTheFarthest) {
+  epyc.run([] {
+    Word word;
+    EXPECT_GT(time_on(remote, [&] { word.load(); }), 190);
+    EXPECT_LT(time_on(remote + 1, [&] { word.load(); }), 23);
+    EXPECT_EQ(time_on(0, [&] { word.load(); }), 1);
+    EXPECT_EQ(time_of([&] { word.fetch_add(1); }), 197);
+    EXPECT_GT(time_on(remote + 1, [&] { word.load(); }), 190);
+  });
+}
+
+TEST(SimulatedCaches, APlainStoreDoesNotWaitForItsLineButTheNextBarrierDoes) {
+  epyc.run([] {
+    Word word;
+    EXPECT_EQ(time_on(remote, [&] { word.store(1, std::memory_order_release); }), 1);
+    EXPECT_GT(time_of([] { platform::fence(); }), 100);
+    EXPECT_EQ(time_of([] { platform::fence(); }), 6);
+  });
+}
+
+TEST(SimulatedCaches, WritesToOneLineQueueUpAndWritesToSeparateLinesDoNot) {
+  struct alignas(platform::cache_line) Line {
+    std::array<platform::Atomic<std::uint32_t>, 16> words;
+  };
+  const auto slowest = [](bool shared) {
+    std::int64_t time = 0;
+    BareMachine{.name = "graviton3"}.run([&] {
+      std::array<Line, 16> lines;
+      const Time start = Clock::now() + 1ms;
+      Crew crew;
+      for (int index = 0; index < 16; ++index) {
+        crew.add({index + 1}, [&, index] {
+          platform::wait_until(start, true);
+          const auto took = time_of([&] { lines[shared ? 0 : index].words[index].fetch_add(1); });
+          time = std::max(time, took);
+        });
+      }
+    });
+    return time;
+  };
+  EXPECT_EQ(slowest(false), 46);
+  EXPECT_EQ(slowest(true), 16 * 46);
+}
+
+TEST(SimulatedCaches, ReusedMemoryHasNoPast) {
+  epyc.run([] {
+    std::optional<Word> word;
+    word.emplace(0);
+    platform::bind({remote});
+    word.emplace(0);
+    EXPECT_EQ(time_of([&] { word->load(); }), 1);
+
+    constexpr std::size_t size = 1 << 16;
+    const std::unique_ptr<char[]> plain = std::make_unique<char[]>(size);
+    for (const std::size_t span : {std::size_t{1}, size}) {
+      const auto read = [&] { platform::note_read(&plain[span - 1], 1); };
+      time_on(0, [&] { platform::note_write(&plain[span - 1], 1); });
+      EXPECT_GT(time_on(remote, read), 190);
+      platform::note_fresh(plain.get(), span);
+      EXPECT_EQ(time_on(same_node, read), 1);
+    }
+  });
+}
+
+TEST(SimulatedRegions, CostByWhereTheyWereLastUsed) {
+  epyc.run([] {
+    constexpr std::size_t size = 64 << 10;
+    std::byte* data = platform::map_region(size, -1);
+    const auto touch = [&] { platform::touch(data, size, Access::write); };
+    const auto before = platform::resident_memory();
+    const auto fresh = time_on(0, touch);
+    EXPECT_EQ(platform::resident_memory() - before, size);
+    const auto warm = time_on(0, touch);
+    EXPECT_EQ(warm, size / platform::cache_line);
+    EXPECT_EQ(fresh - warm, 16 * 1000);
+    const auto near = time_on(same_cache, touch);
+    const auto far = time_on(same_node, touch);
+    EXPECT_LT(warm, near);
+    EXPECT_LT(near, far);
+    EXPECT_LT(far, time_on(remote, touch));
+    platform::unmap_region(data, size);
+    EXPECT_EQ(platform::resident_memory(), before);
+  });
+}
+
+TEST(SimulatedRegions, ComeFromTheirHomeOnceTheCachesHaveDroppedThem) {
+  constexpr std::size_t size = 1 << 20;
+  const auto second_pass = [](int node, int first_toucher) {
+    const BareMachine small{.name = "epyc-2s",
+                            .settings = {{"machine.memory.private_cache", "16KiB"},
+                                         {"machine.memory.shared_cache", "64KiB"}}};
+    return small.run([&] {
+      std::byte* data = platform::map_region(size, node);
+      time_on(first_toucher, [&] { platform::touch(data, size, Access::write); });
+      time_on(0, [&] { platform::touch(data, size / 2, Access::read); });
+      platform::unmap_region(data, size);
+    });
+  };
+  constexpr std::size_t lines = size / 2 / platform::cache_line;
+  EXPECT_EQ(second_pass(-1, 0)["machine_touched_memory"], lines);
+  EXPECT_EQ(second_pass(-1, remote)["machine_touched_remote_memory"], lines);
+  EXPECT_EQ(second_pass(0, remote)["machine_touched_memory"], lines);
+  EXPECT_EQ(second_pass(1, 0)["machine_touched_remote_memory"], lines);
+}
+
+}  // namespace
+}  // namespace gmplab::test
