@@ -1,1 +1,31 @@
-# The workloads and the two runners.
+# gmplab-native and gmplab-sim: the runner with every workload in this folder.
+
+find_package(nlohmann_json 3.10 CONFIG REQUIRED)
+find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp requests/*.cpp)
+file(GLOB runner_sources CONFIGURE_DEPENDS runner/*.cpp)
+
+# The runner includes no platform's atomics, so it is compiled once for both. None of it is timed,
+# and JSON is slow to optimise.
+add_library(gmplab-runner OBJECT EXCLUDE_FROM_ALL ${runner_sources})
+target_compile_features(gmplab-runner PRIVATE cxx_std_20)
+target_compile_options(gmplab-runner PRIVATE -O1)
+target_include_directories(gmplab-runner PRIVATE . "${PROJECT_SOURCE_DIR}/runtime/include")
+target_link_libraries(gmplab-runner PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
+
+string(TOUPPER "${CMAKE_BUILD_TYPE}" build_type)
+get_directory_property(options COMPILE_OPTIONS)
+list(FILTER options EXCLUDE REGEX "^-W|prefix-map")
+string(JOIN " " flags ${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_${build_type}} ${options})
+set_property(SOURCE runner/build.cpp PROPERTY COMPILE_DEFINITIONS
+  "GMPLAB_COMPILER=\"${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}\""
+  "GMPLAB_COMPILER_FLAGS=R\"flags(${flags})flags\"")
+
+foreach(platform IN LISTS GMPLAB_PLATFORMS)
+  add_executable(gmplab-${platform} EXCLUDE_FROM_ALL ${sources})
+  target_include_directories(gmplab-${platform} PRIVATE .)
+  target_link_libraries(gmplab-${platform} PRIVATE
+    gmplab-runner gmplab-library-${platform} OpenSSL::Crypto)
+  install(TARGETS gmplab-${platform} DESTINATION "${CMAKE_INSTALL_LIBEXECDIR}/gmplab")
+endforeach()

@@ -1,0 +1,50 @@
+// Fibonacci with one spawn a call and no cut-off: fork-join with next to no work in a task.
+
+#include <utility>
+#include <gmplab/gmplab.hpp>
+#include <gmplab/workload.hpp>
+
+namespace gmplab::workload {
+namespace {
+
+std::int64_t forking_fib(int n) {
+  if (n < 2) return n;
+  std::int64_t forked = 0;
+  WaitGroup child(1);
+  go([&] {
+    forked = forking_fib(n - 1);
+    child.done();
+  });
+  const std::int64_t own = forking_fib(n - 2);
+  child.wait();
+  return forked + own;
+}
+
+std::int64_t plain_fib(int n) {
+  std::int64_t value = 0;
+  for (std::int64_t next = 1; n > 0; --n) value = std::exchange(next, next + value);
+  return value;
+}
+
+class Fib : public Workload {
+ public:
+  explicit Fib(const Setup& setup) : n_(setup.settings.count("n")) {}
+
+  void run() override { value_ = forking_fib(n_); }
+
+  void report(Report& report) const override {
+    report.ops = plain_fib(n_ + 1);  // The root, and a G for each call that forks.
+    report.check("value", value_, plain_fib(n_));
+  }
+
+ private:
+  int n_;
+  std::int64_t value_ = 0;
+};
+
+const Register<Fib> registered(
+    "fib", "Recursive Fibonacci with a spawn in every call",
+    {Parameter::integer("n", 25, 0, 45, "", "Which Fibonacci number")});
+
+}  // namespace
+}  // namespace gmplab::workload

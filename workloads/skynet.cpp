@@ -1,0 +1,55 @@
+// Each G starts ten more and adds up what they send back; a leaf sends its own number. The order
+// in which a scheduler runs the tree decides how many parents, and so stacks, wait at once.
+
+#include <algorithm>
+#include <gmplab/gmplab.hpp>
+#include <gmplab/per_p.hpp>
+#include <gmplab/workload.hpp>
+
+namespace gmplab::workload {
+namespace {
+
+class Skynet : public Workload {
+ public:
+  explicit Skynet(const Setup& setup)
+      : leaves_(setup.settings.integer("leaves")),
+        fanout_(setup.settings.integer("fanout")),
+        spawned_(setup.procs) {}
+
+  void run() override { sum_ = sum_of(0, leaves_); }
+
+  void report(Report& report) const override {
+    report.ops = 1 + spawned_.sum();
+    report.check("sum", sum_, leaves_ * (leaves_ - 1) / 2);
+  }
+
+ private:
+  std::int64_t sum_of(std::int64_t first, std::int64_t count) {
+    if (count == 1) return first;
+    const std::int64_t children = std::min(count, fanout_);
+    // Buffered, so that a child ends at once and does not keep its stack until the parent runs.
+    const Chan<std::int64_t> sums(children);
+    for (std::int64_t child = 0; child < children; ++child) {
+      const std::int64_t from = count * child / children;
+      const std::int64_t to = count * (child + 1) / children;
+      go([=, this] { sums.send(sum_of(first + from, to - from)); });
+    }
+    spawned_.local() += children;
+    std::int64_t sum = 0;
+    for (std::int64_t child = 0; child < children; ++child) sum += sums.recv().value_or(0);
+    return sum;
+  }
+
+  std::int64_t leaves_;
+  std::int64_t fanout_;
+  PerP<std::int64_t> spawned_;
+  std::int64_t sum_ = 0;
+};
+
+const Register<Skynet> registered(
+    "skynet", "A wide tree of Gs that add up their numbers over channels",
+    {Parameter::integer("leaves", 1'000'000, 1, 1'000'000'000, "Gs", "The size of the last level"),
+     Parameter::integer("fanout", 10, 2, 1'000'000, "Gs", "The children of each parent")});
+
+}  // namespace
+}  // namespace gmplab::workload
