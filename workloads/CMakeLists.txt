@@ -3,16 +3,16 @@
 find_package(nlohmann_json 3.10 CONFIG REQUIRED)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp requests/*.cpp)
-file(GLOB runner_sources CONFIGURE_DEPENDS runner/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB runner_sources CONFIGURE_DEPENDS runner/*.cpp traffic/*.cpp)
 
-# The runner includes no platform's atomics, so it is compiled once for both. None of it is timed,
-# and JSON is slow to optimise.
+# These include no platform's atomics, so they are compiled once for both.
 add_library(gmplab-runner OBJECT EXCLUDE_FROM_ALL ${runner_sources})
 target_compile_features(gmplab-runner PRIVATE cxx_std_20)
-target_compile_options(gmplab-runner PRIVATE -O1)
 target_include_directories(gmplab-runner PRIVATE . "${PROJECT_SOURCE_DIR}/runtime/include")
 target_link_libraries(gmplab-runner PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
+# JSON is slow to optimise, and none of it is timed.
+set_property(SOURCE runner/main.cpp PROPERTY COMPILE_OPTIONS -O1)
 
 string(TOUPPER "${CMAKE_BUILD_TYPE}" build_type)
 get_directory_property(options COMPILE_OPTIONS)

@@ -1,8 +1,8 @@
 // Fibonacci with one spawn a call and no cut-off: fork-join with next to no work in a task.
 
-#include <utility>
 #include <gmplab/gmplab.hpp>
 #include <gmplab/workload.hpp>
+#include <utility>
 
 namespace gmplab::workload {
 namespace {
@@ -42,9 +42,8 @@ class Fib : public Workload {
   std::int64_t value_ = 0;
 };
 
-const Register<Fib> registered(
-    "fib", "Recursive Fibonacci with a spawn in every call",
-    {Parameter::integer("n", 25, 0, 45, "", "Which Fibonacci number")});
+const Register<Fib> registered("fib", "Recursive Fibonacci with a spawn in every call",
+                               {Parameter::integer("n", 25, 0, 45, "", "Which Fibonacci number")});
 
 }  // namespace
 }  // namespace gmplab::workload

@@ -48,6 +48,7 @@ class Hog : public Workload {
     report.metrics["starved"] = std::count(progress_.begin(), progress_.end(), 0);
     report.check("ticks", ticks_, duration_ / tick_);
     report.add_distribution("lateness", lateness_);
+    report.flag_few_samples(lateness_);
   }
 
  private:
@@ -82,7 +83,8 @@ const Register<Hog> registered(
     {Parameter::integer("hogs_per_p", 4, 1, 1'000, "Gs", "How many hogs there are for each P"),
      Parameter::duration("duration", "1s", "1us", "3600s", "How long they compute"),
      Parameter::duration("grain", "100us", "100ns", "1s", "A hog's unit of progress"),
-     Parameter::duration("tick", "100us", "1us", "3600s", "The interval of the ticker's schedule")});
+     Parameter::duration("tick", "100us", "1us", "3600s",
+                         "The interval of the ticker's schedule")});
 
 }  // namespace
 }  // namespace gmplab::workload

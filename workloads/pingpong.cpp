@@ -53,10 +53,12 @@ class PingPong : public Workload {
   PerP<std::int64_t> returns_;
 };
 
-const Register<PingPong> registered(
-    "pingpong", "Round trips over unbuffered channels: the cost of a wake-up",
-    {Parameter::integer("rounds", 50'000, 1, 1'000'000'000, "round trips", "How many each pair makes"),
-     Parameter::integer("pairs", 1, 1, 500'000, "pairs", "How many play at once")});
+const Register<PingPong> registered("pingpong",
+                                    "Round trips over unbuffered channels: the cost of a wake-up",
+                                    {Parameter::integer("rounds", 50'000, 1, 1'000'000'000,
+                                                        "round trips", "How many each pair makes"),
+                                     Parameter::integer("pairs", 1, 1, 500'000, "pairs",
+                                                        "How many play at once")});
 
 }  // namespace
 }  // namespace gmplab::workload

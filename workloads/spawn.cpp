@@ -10,7 +10,8 @@ namespace {
 
 class Spawn : public Workload {
  public:
-  explicit Spawn(const Setup& setup) : tasks_(setup.settings.integer("tasks")), sums_(setup.procs) {}
+  explicit Spawn(const Setup& setup)
+      : tasks_(setup.settings.integer("tasks")), sums_(setup.procs) {}
 
   void run() override {
     running_.add(tasks_);
@@ -34,9 +35,9 @@ class Spawn : public Workload {
   alignas(platform::cache_line) WaitGroup running_;
 };
 
-const Register<Spawn> registered(
-    "spawn", "One G starts many empty ones: the cost of a spawn",
-    {Parameter::integer("tasks", 1'000'000, 1, 100'000'000, "Gs", "How many are started")});
+const Register<Spawn> registered("spawn", "One G starts many empty ones: the cost of a spawn",
+                                 {Parameter::integer("tasks", 1'000'000, 1, 100'000'000, "Gs",
+                                                     "How many are started")});
 
 }  // namespace
 }  // namespace gmplab::workload

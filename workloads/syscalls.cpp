@@ -76,7 +76,8 @@ class Syscalls : public Workload {
 const Register<Syscalls> registered(
     "syscalls", "Blocking calls among Gs that compute: handoff and thread growth",
     {Parameter::integer("tasks", 1'000, 1, 1'000'000, "Gs", "Blockers and others together"),
-     Parameter::integer("rounds", 10, 1, 1'000'000'000, "rounds", "The calls or computations of each G"),
+     Parameter::integer("rounds", 10, 1, 1'000'000'000, "rounds",
+                        "The calls or computations of each G"),
      Parameter::real("blockers", 0.1, 0, 1, "share", "The share of Gs that make calls"),
      Parameter::duration("block", "1ms", "0", "10s", "The length of a call"),
      Parameter::duration("grain", "20us", "0", "1s", "The work in a computation")});

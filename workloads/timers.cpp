@@ -42,6 +42,7 @@ class Timers : public Workload {
     report.check("sleeps", lateness.count(), report.ops);
     report.check("early", early, 0);
     report.add_distribution("lateness", lateness);
+    report.flag_few_samples(lateness);
   }
 
  private:

@@ -90,10 +90,14 @@ struct Growth {
 
   double mean_at(double depth) const {
     switch (shape) {
-      case Shape::fixed: return depth < d ? b : 0;
-      case Shape::linear: return b * (1 - depth / d);
-      case Shape::cyclic: return depth > 5 * d ? 0 : std::pow(b, std::sin(2 * std::numbers::pi * depth / d));
-      case Shape::exponential: return b * std::pow(depth, -std::log(b) / std::log(d));
+      case Shape::fixed:
+        return depth < d ? b : 0;
+      case Shape::linear:
+        return b * (1 - depth / d);
+      case Shape::cyclic:
+        return depth > 5 * d ? 0 : std::pow(b, std::sin(2 * std::numbers::pi * depth / d));
+      case Shape::exponential:
+        return b * std::pow(depth, -std::log(b) / std::log(d));
     }
     return 0;
   }
@@ -117,9 +121,13 @@ struct NamedTree {
 using enum Growth::Type;
 using enum Growth::Shape;
 constexpr std::array<NamedTree, 5> named_trees{{
-    {"T1", {.type = geometric, .shape = fixed, .b = 4, .d = 10, .seed = 19}, Size{4'130'071, 3'305'118, 10}},
+    {"T1",
+     {.type = geometric, .shape = fixed, .b = 4, .d = 10, .seed = 19},
+     Size{4'130'071, 3'305'118, 10}},
     {"T2", {.type = geometric, .shape = cyclic, .b = 6, .d = 16, .seed = 502}},
-    {"T3", {.type = binomial, .b = 2000, .q = 0.124875, .m = 8, .seed = 42}, Size{4'112'897, 3'599'034, 1'572}},
+    {"T3",
+     {.type = binomial, .b = 2000, .q = 0.124875, .m = 8, .seed = 42},
+     Size{4'112'897, 3'599'034, 1'572}},
     {"T4", {.type = hybrid, .shape = linear, .b = 6, .d = 16, .q = 0.234375, .m = 4, .seed = 1}},
     {"T5", {.type = geometric, .shape = linear, .b = 4, .d = 20, .seed = 34}},
 }};
@@ -146,9 +154,9 @@ NamedTree choose_tree(const Setup& setup) {
   }
   return {.name = {},
           .growth = {chosen<Growth::Type>(type_names, name),
-                     chosen<Growth::Shape>(shape_names, settings.text("shape")),
-                     settings.real("b"), settings.count("d"), settings.real("q"),
-                     settings.count("m"), static_cast<std::uint32_t>(settings.integer("seed"))}};
+                     chosen<Growth::Shape>(shape_names, settings.text("shape")), settings.real("b"),
+                     settings.count("d"), settings.real("q"), settings.count("m"),
+                     static_cast<std::uint32_t>(settings.integer("seed"))}};
 }
 
 /// Searches depth first, without Gs. Many parameters give a tree that never ends.
@@ -176,7 +184,9 @@ Size count_alone(const Growth& growth, std::int64_t limit) {
 class Uts : public Workload {
  public:
   explicit Uts(const Setup& setup)
-      : tree_(choose_tree(setup)), limit_(setup.settings.integer("max_nodes")), sizes_(setup.procs) {}
+      : tree_(choose_tree(setup)),
+        limit_(setup.settings.integer("max_nodes")),
+        sizes_(setup.procs) {}
 
   void prepare() override {
     const bool known = tree_.published && tree_.published->nodes <= limit_;
@@ -238,8 +248,10 @@ const Register<Uts> registered(
      Parameter::integer("d", 6, 2, 100'000, "levels", "The depth that scales a geometric shape"),
      Parameter::real("q", 0.234375, 0, 1, "share", "The chance that a binomial node has children"),
      Parameter::integer("m", 4, 1, most_children, "children", "How many it then has"),
-     Parameter::integer("seed", 0, 0, 0xffffffff, "", "The root's seed; the run's seed plays no part"),
-     Parameter::integer("max_nodes", 10'000'000, 1, 1'000'000'000'000, "nodes", "A larger tree is refused")});
+     Parameter::integer("seed", 0, 0, 0xffffffff, "",
+                        "The root's seed; the run's seed plays no part"),
+     Parameter::integer("max_nodes", 10'000'000, 1, 1'000'000'000'000, "nodes",
+                        "A larger tree is refused")});
 
 }  // namespace
 }  // namespace gmplab::workload

@@ -195,8 +195,9 @@ Json list() {
                                    {"parameters", write(entry.parameters)}});
   }
   for (const policy::Preset& preset : policy::presets()) {
-    answer["presets"].push_back(
-        {{"name", preset.name}, {"description", preset.description}, {"settings", preset.settings}});
+    answer["presets"].push_back({{"name", preset.name},
+                                 {"description", preset.description},
+                                 {"settings", preset.settings}});
   }
   for (const policy::Entry& entry : policy::policies()) {
     answer["policies"].push_back({{"kind", policy::name_of(entry.kind)},

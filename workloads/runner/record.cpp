@@ -17,7 +17,6 @@ Record failure(std::string status, std::string error) {
 
 Record assemble(const workload::Workload& workload, Stats stats) {
   workload::Report report;
-  // The runtime samples these whatever the workload is for, so their being few flags nothing.
   report.add_distribution("run_delay", stats.run_delay);
   report.flags = {stats.flags.begin(), stats.flags.end()};
   workload.report(report);

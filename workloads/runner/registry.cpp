@@ -14,7 +14,9 @@ std::vector<Entry>& entries() {
 const std::vector<Entry>& workloads() { return entries(); }
 
 void add(Entry entry) {
-  const auto place = std::partition_point(entries().begin(), entries().end(), [&](const Entry& other) { return other.name < entry.name; });
+  const auto place =
+      std::partition_point(entries().begin(), entries().end(),
+                           [&](const Entry& other) { return other.name < entry.name; });
   if (place != entries().end() && place->name == entry.name) {
     throw BadInput("two workloads are named '" + entry.name + "'; give one another name");
   }

@@ -29,9 +29,14 @@ void Report::add_distribution(const std::string& name, const Histogram& samples)
   metrics[name + "_mean_ns"] = samples.mean().count();
   metrics[name + "_max_ns"] = samples.max().count();
   for (const auto& [percentile, one_in] : percentiles) {
-    const std::string key = name + '_' + percentile;
-    metrics[key + "_ns"] = samples.quantile(1 - 1.0 / one_in).count();
-    if (samples.count() < enough_beyond * one_in) flags.insert("few_samples_" + key);
+    metrics[name + '_' + percentile + "_ns"] = samples.quantile(1 - 1.0 / one_in).count();
+  }
+}
+
+void Report::flag_few_samples(const Histogram& samples) {
+  for (const auto& [percentile, one_in] : percentiles) {
+    if (samples.count() < enough_beyond * one_in)
+      flags.insert(std::string("few_samples_") + percentile);
   }
 }
 

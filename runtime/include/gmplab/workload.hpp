@@ -32,8 +32,11 @@ struct Report {
   /// Puts `value` in the result. Unless it is `expected`, the run fails as a wrong answer.
   void check(const std::string& name, std::int64_t value, std::int64_t expected);
   /// Keeps the histogram, and adds `name`_mean_ns, _p50_ns, _p99_ns, _p999_ns and _max_ns to the
-  /// metrics. Flags each percentile that has too few samples beyond it.
+  /// metrics. An empty histogram adds nothing.
   void add_distribution(const std::string& name, const Histogram& samples);
+  /// For the distribution that the workload is about: flags each of those percentiles that has
+  /// too few samples beyond it.
+  void flag_few_samples(const Histogram& samples);
 
   /// How many of its unit operations the run performed.
   std::int64_t ops = 0;

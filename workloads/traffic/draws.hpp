@@ -1,0 +1,20 @@
+#pragma once
+
+#include <gmplab/random.hpp>
+
+// The last bit of the C library's log and exp differs between versions and between CPUs. These use
+// only operations that IEEE 754 defines exactly, so a seed gives the same traffic everywhere.
+
+namespace gmplab::traffic {
+
+/// For `x` above zero. Both are good to 13 digits or more.
+double portable_log(double x);
+/// For `x` within ±700.
+double portable_exp(double x);
+
+/// Mean 1.
+double draw_exponential(Random& random);
+/// Mean 0, variance 1.
+double draw_normal(Random& random);
+
+}  // namespace gmplab::traffic

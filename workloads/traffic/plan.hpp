@@ -1,0 +1,79 @@
+#pragma once
+
+#include <cstdint>
+#include <gmplab/random.hpp>
+#include <gmplab/time.hpp>
+#include <gmplab/workload.hpp>
+#include <optional>
+#include <vector>
+
+#include "traffic/service.hpp"
+
+namespace gmplab::traffic {
+
+struct Request {
+  std::int64_t index;
+  /// From the start of the plan.
+  Duration arrival;
+  /// Of all its tasks together.
+  Duration service;
+};
+
+/// When each request arrives and what it costs. That follows from the settings and the seed alone,
+/// so every scheduler meets the same traffic. A copy replays it from where the original stands.
+class Plan {
+ public:
+  static std::vector<Parameter> parameters();
+  /// Throws BadInput.
+  explicit Plan(const workload::Setup& setup);
+
+  /// Empty once the plan is through.
+  std::optional<Request> next();
+  /// Once the plan is through: the end of the time that it covers.
+  Duration end() const;
+
+  /// Requests that arrive before this are served, but not measured.
+  Duration warmup() const { return warmup_; }
+  int burst() const { return burst_; }
+  int fanout() const { return fanout_; }
+  Duration mean_service() const { return service_.mean(); }
+
+  /// Calls `visit` with the service time of each task of a request.
+  template <class Visit>
+  void for_each_task(std::int64_t index, Visit visit) const {
+    Random random(seed_, first_service_stream + index);
+    for (int task = 0; task < fanout_; ++task) visit(service_.draw(random));
+  }
+
+  /// A generator that the plan does not draw from, for choices that depend on the scheduler.
+  Random spare_random() const { return Random(seed_, spare_stream); }
+
+ private:
+  // Far from the streams that the runtime gives its Ps.
+  static constexpr std::uint64_t arrival_stream = std::uint64_t{1} << 48U;
+  static constexpr std::uint64_t spare_stream = arrival_stream + 1;
+  static constexpr std::uint64_t first_service_stream = arrival_stream + 2;
+
+  void check_size() const;
+  void advance();
+
+  std::uint64_t seed_;
+  Service service_;
+  int burst_;
+  int fanout_;
+  bool poisson_;
+  Duration warmup_;
+  /// Zero if it is `count_` that ends the plan.
+  Duration duration_;
+  std::int64_t count_;
+  /// The mean time between requests, in nanoseconds.
+  double gap_;
+
+  Random random_;
+  std::int64_t index_ = 0;
+  std::int64_t measured_ = 0;
+  /// The next arrival, in nanoseconds. It is not rounded, so rounding does not add up.
+  double clock_ = 0;
+};
+
+}  // namespace gmplab::traffic
