@@ -1,9 +1,11 @@
 // The runner: one JSON request on standard input, one line of JSON on standard output.
 // docs/records.md describes both. This is the only file that knows JSON.
 
-#include <algorithm>
+#include <sys/prctl.h>
+
 #include <array>
 #include <cmath>
+#include <csignal>
 #include <cstdio>
 #include <gmplab/policy/registry.hpp>
 #include <gmplab/workload.hpp>
@@ -258,6 +260,7 @@ Json serve() {
 }  // namespace gmplab::runner
 
 int main() {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);  // A sweep that is killed leaves no run behind.
   const auto answer = gmplab::runner::serve();
   gmplab::runner::print(answer);
   if (answer["status"] == "ok") return 0;
