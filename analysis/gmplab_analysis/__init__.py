@@ -1,0 +1,1 @@
+"""From records to statistics, figures and a report. Nothing here runs anything."""

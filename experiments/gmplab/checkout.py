@@ -1,0 +1,33 @@
+"""Where the runners and the shipped studies are: in a checkout, or in an installed package."""
+
+import os
+import subprocess
+from pathlib import Path
+
+from .errors import LabError
+
+_PACKAGE = Path(__file__).parent
+
+
+def command_name() -> str:
+    """What the user types, for hints."""
+    return "./lab" if "GMPLAB_LAB" in os.environ else "gmplab"
+
+
+def runner_folder(*names: str) -> Path:
+    """The folder that holds these runners. A checkout brings them up to date first."""
+    if chosen := os.environ.get("GMPLAB_RUNNERS"):
+        return Path(chosen).absolute()
+    script = os.environ.get("GMPLAB_LAB")
+    if not script:
+        return _PACKAGE / "libexec" / "gmplab"
+    built = subprocess.run([script, "build", *names], stdout=subprocess.PIPE, text=True)
+    if built.returncode != 0:
+        raise LabError("the build failed; the reason is above")
+    return Path(built.stdout.rstrip("\n")) / "bin"
+
+
+def shipped_studies() -> dict[str, Path]:
+    installed = _PACKAGE / "studies"
+    folder = installed if installed.is_dir() else _PACKAGE.parent / "studies"
+    return {path.stem: path for path in sorted(folder.glob("*.toml"))}

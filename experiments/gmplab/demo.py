@@ -1,0 +1,43 @@
+"""`demo`: the shipped studies whose names start with "demo-", swept afresh and plotted."""
+
+from pathlib import Path
+
+from .checkout import command_name, shipped_studies
+from .plan import plan
+from .results import collect
+from .runners import Runners
+from .store import write_store
+from .study import read_study
+from .sweep import sweep
+from .terminal import note, print_table
+
+_PARTS = ("native", "scaling", "latency")
+
+
+def run_demo(folder: Path) -> bool:
+    """Returns whether every run ended well."""
+    runners = Runners()
+    parts = {}
+    for place, name in enumerate(_PARTS, 1):
+        study = read_study(shipped_studies()[f"demo-{name}"])
+        note(f"[{place}/{len(_PARTS)}] {study.title}")
+        points = plan(study, runners)
+        with write_store(folder / name, afresh=True) as store:
+            sweep(study, points, runners, store)
+            parts[name] = collect(store, study)
+
+    from gmplab_analysis import comparison
+    from gmplab_analysis.plot import plot
+
+    *figures, report = plot(folder)
+    cells = parts["native"].cells
+    table = comparison.compare(cells, "policy")
+    print()
+    print_table(f"{table.title}, {cells[0].resolved['procs']} Ps", table.header, table.rows)
+    print(*comparison.warnings(cells, "policy"), sep="\n")
+    print("\nFigures, each with a PDF and a CSV beside it:")
+    for path in figures:
+        print(f"  {path}" + ("" if path.name.startswith("native") else "  (simulated)"))
+    print(f"Report: {report}")
+    print(f"Next: {command_name()} compare skynet --machine epyc-2s, or {command_name()} list")
+    return not any(cell.failures for results in parts.values() for cell in results.cells)

@@ -1,0 +1,124 @@
+"""What `list` and `run` print for people."""
+
+import textwrap
+import tomllib
+from collections.abc import Iterable, Iterator
+
+from .checkout import command_name, shipped_studies
+from .errors import BadInputError, unknown
+from .runners import NATIVE, SIMULATED, Json, Runners
+from .terminal import console, print_table
+from .units import show
+
+SECTIONS = ("workloads", "presets", "policies", "parameters", "machines", "studies")
+
+
+def catalogue(runners: Runners) -> Json:
+    native, simulated = runners.catalogue(NATIVE), runners.catalogue(SIMULATED)
+    machines = {each["name"]: each for each in native["machines"] + simulated["machines"]}
+    return native | {"machines": list(machines.values()), "studies": list(_studies())}
+
+
+def _studies() -> Iterator[Json]:
+    for name, path in shipped_studies().items():
+        title = tomllib.loads(path.read_text(encoding="utf-8")).get("title", "")
+        yield {"name": name, "description": title, "path": str(path)}
+
+
+def select(everything: Json, topic: str | None) -> Json:
+    """A section, or the entries of that name or kind."""
+    if topic is None:
+        return everything
+    if topic in SECTIONS:
+        return {topic: everything[topic]}
+    found = {
+        section: entries
+        for section in SECTIONS
+        if (entries := [entry for entry in everything[section] if topic in _names(entry)])
+    }
+    if not found:
+        names = [name for each in SECTIONS for entry in everything[each] for name in _names(entry)]
+        raise BadInputError(unknown("topic", topic, dict.fromkeys([*SECTIONS, *names])))
+    return found
+
+
+def _names(entry: Json) -> list[str]:
+    return [entry[key] for key in ("kind", "name", "key") if key in entry]
+
+
+def print_catalogue(sections: Json, *, detailed: bool) -> None:
+    for section in filter(sections.__contains__, SECTIONS):
+        entries = sections[section]
+        if section == "parameters":
+            _print_parameters("Parameters", entries)
+        elif detailed and section != "studies":
+            for entry in entries:
+                _print_entry(entry)
+        else:
+            rows = [[_title(entry), entry["description"]] for entry in entries]
+            print_table(section.capitalize(), ["name", "description"], rows)
+    if not detailed:
+        print(f"For the parameters of one of these: {command_name()} list NAME")
+
+
+def _title(entry: Json) -> str:
+    name = f"{entry['kind']}={entry['name']}" if "kind" in entry else str(entry["name"])
+    return f"{name} (simulated)" if entry.get("simulated") else name
+
+
+def _print_entry(entry: Json) -> None:
+    title = f"{_title(entry)}: {entry['description']}"
+    if entry.get("parameters"):
+        _print_parameters(title, entry["parameters"])
+    elif entry.get("settings"):
+        print_table(
+            title, ["setting", "value"], [[k, _text(v)] for k, v in entry["settings"].items()]
+        )
+    else:
+        console().print(title + "\n", style="bold")
+
+
+def _print_parameters(title: str, parameters: Iterable[Json]) -> None:
+    rows = [
+        [each["key"], _text(each["default"]), _allowed(each), each["meaning"]]
+        for each in parameters
+    ]
+    print_table(title, ["key", "default", "allowed", "meaning"], rows)
+
+
+def _allowed(parameter: Json) -> str:
+    if parameter.get("choices"):
+        return ", ".join(parameter["choices"])
+    if parameter["type"] in ("boolean", "text"):
+        return "true, false" if parameter["type"] == "boolean" else "text"
+    span = f"{_text(parameter['minimum'])} to {_text(parameter['maximum'])}"
+    return f"{span} {parameter.get('unit') or ''}".rstrip()
+
+
+def _text(value: object) -> str:
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def print_record(record: Json) -> None:
+    machine = f"simulated {record['machine']}" if record["simulated"] else "native"
+    print(
+        f"{record['workload']} under {record['policy']}, {machine},"
+        f" procs {record['procs']}, seed {record['seed']}: {record['status']}"
+    )
+    parts = {
+        "result": [f"{name}={_text(value)}" for name, value in record["result"].items()],
+        "metrics": [_measured(*item) for item in record["metrics"].items()],
+        "counters": [_measured(*item) for item in record["counters"].items() if item[1]],
+        "flags": record["flags"],
+    }
+    for name, items in parts.items():
+        if items:
+            text = textwrap.fill(
+                "  ".join(items), 100, initial_indent=" " * 10, subsequent_indent=" " * 10
+            )
+            print(f"{name:10}{text.lstrip()}")
+
+
+def _measured(name: str, value: float) -> str:
+    stem = name.removesuffix("_ns").removesuffix("_bytes")
+    return f"{stem}={show(name, value).replace(' ', '')}"
