@@ -101,9 +101,7 @@ def _wrap(paragraphs: Sequence[str], inches: float) -> list[str]:
 
 def _legend(chart: Chart, looks: dict[str, Look], has_bars: bool) -> dict[str, Artist]:
     entries: dict[str, Artist] = {
-        name: Patch(fc=look.colour, ec="black", lw=0.4, hatch=look.hatch)
-        if has_bars
-        else Line2D([], [], color=look.colour, marker=look.marker, dashes=look.dashes)
+        name: Patch(**look.bar) if has_bars else Line2D([], [], **look.line)
         for name, look in looks.items()
     }
     for panel in chart.panels:
@@ -146,7 +144,7 @@ def _draw_lines(axes: Axes, chart: Chart, panel: Panel, looks: dict[str, Look]) 
         marks = sorted((m for m in panel.marks if m.series == name), key=lambda m: x_of[str(m.x)])
         xs = [x_of[str(mark.x)] for mark in marks]
         ys = [mark.estimate.value / size if mark.estimate else math.nan for mark in marks]
-        axes.plot(xs, ys, color=look.colour, marker=look.marker, dashes=look.dashes)
+        axes.plot(xs, ys, **look.line)
         for x, mark in zip(xs, marks, strict=True):
             _annotate(axes, mark, x, size, look.colour)
     if chart.figure.overlay:
@@ -171,7 +169,7 @@ def _draw_bars(
         x = groups.index(mark.x) + (names.index(mark.series) - (len(names) - 1) / 2) * step
         if mark.estimate:
             y = mark.estimate.value / size
-            axes.bar(x, y, step, fc=look.colour, ec="black", lw=0.4, hatch=look.hatch)
+            axes.bar(x, y, step, **look.bar)
         _annotate(axes, mark, x, size, "black")
     if chart.figure.kind == "ratios":
         axes.axhline(1, color="0.2", lw=0.6, zorder=0.9)
@@ -195,8 +193,7 @@ def _draw_tails(axes: Axes, chart: Chart, panel: Panel, looks: dict[str, Look]) 
             axes.plot(*corner, "x", color=look.colour, transform=axes.transAxes, clip_on=False)
             continue
         xs, ys = mark.curve[0] / size, mark.curve[1]
-        line = {"color": look.colour, "marker": look.marker, "dashes": look.dashes}
-        axes.plot(xs, ys, drawstyle="steps-pre", markevery=max(1, len(xs) // 6), **line)
+        axes.plot(xs, ys, drawstyle="steps-pre", markevery=max(1, len(xs) // 6), **look.line)
         if _doubts(mark):
             _ring(axes, xs[-1], ys[-1])
     if middles and chart.figure.log_x is not False:

@@ -43,6 +43,14 @@ class Look:
     dashes: tuple[float, ...]
     hatch: str
 
+    @property
+    def line(self) -> dict[str, Any]:
+        return {"color": self.colour, "marker": self.marker, "dashes": self.dashes}
+
+    @property
+    def bar(self) -> dict[str, Any]:
+        return {"fc": self.colour, "ec": "black", "lw": 0.4, "hatch": self.hatch}
+
 
 # The colours are Okabe and Ito's, which stay apart for colour-blind readers.
 _PRESETS = {

@@ -49,7 +49,7 @@ Jobs = Annotated[
 
 @app.command()
 def demo(out: Annotated[Path, Option(metavar="DIR")] = Path("results/demo")) -> None:
-    """Compare the four presets here and on a simulated machine, with figures."""
+    """Compare four schedulers, natively and simulated."""
     from .demo import run_demo
 
     raise typer.Exit(0 if run_demo(out) else 1)
@@ -60,7 +60,7 @@ def list_(
     topic: Annotated[str | None, Argument(metavar="[TOPIC]", help="A section or a name.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Show the workloads, presets, policies, parameters, machines and studies."""
+    """Show the workloads, presets, policies and more."""
     from .listing import catalogue, print_catalogue, select
 
     chosen = select(catalogue(Runners()), topic)
@@ -112,7 +112,7 @@ def compare(
     jobs: Jobs = None,
     as_json: AsJson = False,
 ) -> None:
-    """Run a workload under several presets, and show their ratios."""
+    """Run a workload under several presets; show the ratios."""
     from .compare import measure_presets, print_comparison
 
     request = Request(workload, "", machine, procs or 0, _parse_settings(settings))
