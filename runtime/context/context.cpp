@@ -21,30 +21,26 @@ namespace gmplab::core {
 
 namespace fcontext = boost::context::detail;
 
-/// The two halves of a switch: `depart` runs on the old stack, and `arrive` on the new one.
 struct Context::Switch {
   enum class Returns : bool { never, later };
 
-  [[gnu::always_inline]] static fcontext::transfer_t depart(Context& from, Context& to,
-                                                            Returns returns) {
-    Exceptions& of_thread = thread_exceptions();
-    from.exceptions_ = std::exchange(of_thread, to.exceptions_);
+  /// The last step on the old stack.
+  [[gnu::always_inline]] static void depart(Context& from, Context& to, Returns returns) {
+    from.exceptions_ = std::exchange(thread_exceptions(), to.exceptions_);
     to.previous_ = &from;
-    void* const target = to.saved_;
     announce_departure(from, to, returns);
-    return fcontext::jump_fcontext(target, &to);
   }
 
-  static Context& arrive(fcontext::transfer_t transfer) {
-    auto& self = *static_cast<Context*>(transfer.data);
-    announce_arrival(*self.previous_, self);
-    self.previous_->saved_ = transfer.fctx;
-    return self;
+  /// The first step on the new stack: only here is it known where the old one stopped.
+  static fcontext::transfer_t land(fcontext::transfer_t transfer) {
+    static_cast<Context*>(transfer.data)->previous_->saved_ = transfer.fctx;
+    return transfer;
   }
 
   static void begin(fcontext::transfer_t transfer) noexcept {
-    const Context& self = arrive(transfer);
-    self.entry_(self.argument_);
+    auto& self = *static_cast<Context*>(land(transfer).data);
+    announce_arrival(self);
+    std::exchange(self.entry_, nullptr)(self.argument_);
     std::abort();
   }
 
@@ -70,11 +66,11 @@ struct Context::Switch {
                                    to.stack_.data(), to.stack_.size());
   }
 
-  static void announce_arrival(Context& from, Context& to) {
+  static void announce_arrival(Context& to) {
     const void* bottom = nullptr;
     std::size_t size = 0;
     __sanitizer_finish_switch_fiber(to.sanitizer_state_, &bottom, &size);
-    from.stack_ = {static_cast<const std::byte*>(bottom), size};
+    to.previous_->stack_ = {static_cast<const std::byte*>(bottom), size};
   }
 
   /// Frames that never return leave their red zones behind, and what they own is lost on purpose.
@@ -101,8 +97,8 @@ struct Context::Switch {
     __tsan_switch_to_fiber(to.sanitizer_state_, 0);
   }
 
-  static void announce_arrival(Context& from, Context& /*to*/) {
-    if (from.finished_) announce_abandonment(from);
+  static void announce_arrival(Context& to) {
+    if (to.previous_->finished_) announce_abandonment(*to.previous_);
   }
 
   static void announce_abandonment(Context& context) {
@@ -111,7 +107,7 @@ struct Context::Switch {
 #else
   static void announce_birth(Context& /*context*/, std::span<std::byte> /*stack*/) {}
   static void announce_departure(Context& /*from*/, Context& /*to*/, Returns /*returns*/) {}
-  static void announce_arrival(Context& /*from*/, Context& /*to*/) {}
+  static void announce_arrival(Context& /*to*/) {}
   static void announce_abandonment(Context& /*context*/) {}
 #endif
 };
@@ -127,11 +123,20 @@ void Context::prepare(std::span<std::byte> stack, Entry entry, void* argument) {
 // Inlined into a loop, these two could keep a thread-local's address from one thread to the next.
 
 [[gnu::noinline]] void Context::switch_to(Context& next) {
-  Switch::arrive(Switch::depart(*this, next, Switch::Returns::later));
+  Switch::depart(*this, next, Switch::Returns::later);
+  if (next.entry_ != nullptr) {
+    fcontext::jump_fcontext(next.saved_, &next);
+  } else {
+    // A plain jump is a call with no return, after which the CPU mispredicts the return from every
+    // frame of the resumed context. This is a tail call, and `land` supplies the missing return.
+    fcontext::ontop_fcontext(next.saved_, &next, Switch::land);
+  }
+  Switch::announce_arrival(*this);
 }
 
 [[gnu::noinline]] void Context::leave_for(Context& next) {
   Switch::depart(*this, next, Switch::Returns::never);
+  fcontext::jump_fcontext(next.saved_, &next);
   std::abort();
 }
 

@@ -36,6 +36,7 @@ class Context {
   Exceptions exceptions_;
   /// The context that is switching to this one.
   Context* previous_ = nullptr;
+  /// Set from `prepare` until the first switch here.
   Entry entry_ = nullptr;
   void* argument_ = nullptr;
 

@@ -6,7 +6,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
 #include <deque>
 #include <gmplab/detail/lock.hpp>
 #include <mutex>
@@ -29,7 +28,7 @@ constexpr std::ptrdiff_t model_entries_in_table = 512;
 /// The canary is the zeros just below an unguarded stack. Reading them maps the kernel's shared
 /// page of zeros, whereas a pattern would cost each G a second page. Any frame up to this size
 /// that crosses them leaves a return address.
-constexpr std::array<std::byte, 2048> canary{};
+constexpr std::size_t canary_size = 2048;
 
 /// The stacks of one size that are in no P's cache.
 struct Shelf {
@@ -175,7 +174,13 @@ void StackPool::trim() {
 }
 
 bool StackPool::canary_alive(Stack stack) {
-  return std::memcmp(stack.data() - canary.size(), canary.data(), canary.size()) == 0;
+  // Independent chains, which the compiler turns into vector instructions.
+  const auto* const words = reinterpret_cast<const std::uint64_t*>(stack.data() - canary_size);
+  std::array<std::uint64_t, 8> seen{};
+  for (std::size_t line = 0; line < canary_size / sizeof *words; line += seen.size()) {
+    for (std::size_t word = 0; word < seen.size(); ++word) seen[word] |= words[line + word];
+  }
+  return seen == decltype(seen){};
 }
 
 std::string StackPool::guard() const { return shared_->guards.name(); }

@@ -1,55 +1,50 @@
 // A loop of so many rounds takes longer when the CPU slows down or its SMT sibling wakes, and the
 // kernel's clock of CPU time costs a system call to read. So `burn` reads the ordinary clock as
 // fast as it can and adds up the steps, leaving out any step so long that the thread must have been
-// off the CPU. Only the cost of one reading needs to be measured.
+// off the CPU. It needs no calibration, and follows the CPU's speed as that changes.
 
 #include <algorithm>
 #include <gmplab/platform/thread.hpp>
+#include <utility>
 
 namespace gmplab::platform {
 namespace {
 
-/// The fastest of several batches, since any one may be interrupted. It takes about 20 us.
-Duration measure_reading() noexcept {
-  constexpr int batches = 16;
-  constexpr int readings = 32;
-  Duration fastest = forever;
-  for (int batch = 0; batch < batches; ++batch) {
-    const Time start = Clock::now();
-    for (int taken = 1; taken < readings; ++taken) Clock::now();
-    fastest = std::min(fastest, (Clock::now() - start) / readings);
-  }
-  return std::max(fastest, Duration(1));
-}
+/// What one thread has learnt from its burns so far, in nanoseconds.
+struct Pace {
+  /// A running mean of the time between two readings, which one long step barely moves.
+  float step = 25;
+  /// A burn is a whole number of steps. The next makes up the difference, so the mean is exact.
+  std::int64_t overshoot = 0;
+};
 
-const Duration reading = measure_reading();
-/// No thread loses its CPU and gets it back in under a microsecond.
-const Duration longest_step = std::chrono::microseconds(1) + 4 * reading;
+/// The steps miss the start of the first reading, the end of the last, and the call itself.
+constexpr float steps_unseen = 1.5F;
+
+/// No thread loses its CPU and gets it back this quickly.
+constexpr std::int64_t shortest_absence = 1000;
 
 }  // namespace
 
 [[gnu::noinline]] Duration burn(Duration time, const Atomic<std::uint32_t>& interrupt) {
-  // A burn lasts a whole number of readings. The next makes up the difference, so the mean is
-  // exact.
-  thread_local Duration overshoot{0};
+  thread_local Pace pace;
+  const auto steps = [](float count) { return static_cast<std::int64_t>(count * pace.step); };
 
   if (time <= Duration(0)) return Duration(0);
   if (interrupt.load(std::memory_order_relaxed) != 0) return time;
-  Duration left = std::min(time, forever - reading) - overshoot;
-  if (left > reading) {
-    // The steps between readings miss the start of the first and the end of the last.
-    left -= reading;
-    for (Time last = Clock::now(); left > reading / 2;) {
-      if (interrupt.load(std::memory_order_relaxed) != 0) {
-        overshoot = Duration(0);
-        return std::min(left, time);
-      }
+  const std::int64_t unseen = steps(steps_unseen);
+  std::int64_t left = std::min(time, forever / 2).count() - std::exchange(pace.overshoot, 0);
+  if (left > unseen) {
+    left -= unseen;
+    for (Time last = Clock::now(); left > 0;) {
+      if (interrupt.load(std::memory_order_relaxed) != 0) return std::min(Duration(left), time);
       const Time now = Clock::now();
-      left -= now - last <= longest_step ? now - last : reading;
-      last = now;
+      const std::int64_t step = (now - std::exchange(last, now)).count();
+      left -= step < shortest_absence + steps(4) ? step : steps(1);
+      pace.step += (std::min(static_cast<float>(step), 4 * pace.step + 1) - pace.step) / 32;
     }
   }
-  overshoot = std::min(-left, reading);
+  pace.overshoot = std::min(-left, steps(2));
   return Duration(0);
 }
 
