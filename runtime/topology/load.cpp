@@ -112,6 +112,20 @@ std::string read_xml(const std::string& path, const std::string& source) {
   return text;
 }
 
+/// hwloc crashes on an object that has a set but not its complete form, as one typed by hand may.
+void check_sets(std::string_view text, const std::string& source) {
+  for (std::size_t at = 0; (at = text.find("<object", at)) != text.npos;) {
+    const std::string_view tag = text.substr(at, text.find('>', at) - at);
+    for (const std::string set : {"cpuset=", "nodeset="}) {
+      if (tag.find(" " + set) != tag.npos && tag.find("complete_" + set) == tag.npos) {
+        throw BadInput(fmt::format("{}, line {}: an object with {} also needs complete_{}", source,
+                                   1 + std::count(text.begin(), tag.begin(), '\n'), set, set));
+      }
+    }
+    at += tag.size();
+  }
+}
+
 /// The product of a synthetic string's counts. hwloc would build a billion CPUs before saying so.
 double synthetic_cpus(const std::string& text) {
   std::string levels;
@@ -147,6 +161,7 @@ Topology load_host() {
 Topology load_xml(const std::string& path) {
   const std::string source = fmt::format("the topology file '{}'", path);
   const std::string text = read_xml(path, source);
+  check_sets(text, source);
   const int with_terminator = static_cast<int>(text.size()) + 1;
   const HwlocTopology machine = new_hwloc_topology();
   if (hwloc_topology_set_xmlbuffer(machine.get(), text.c_str(), with_terminator) != 0 ||

@@ -168,8 +168,11 @@ TEST(Topology, ABrokenFileNamesItsFault) {
   EXPECT_TRUE(refuses(load_xml, folder.write("wide.xml", "\xFF\xFE<"), "UTF-16"));
   const std::string whole = odd_machine();
   for (std::size_t length = 0; length < whole.size() - 20; length += 97) {
-    EXPECT_TRUE(refuses(load_xml, folder.write("cut.xml", whole.substr(0, length)), "lstopo"));
+    EXPECT_TRUE(refuses(load_xml, folder.write("cut.xml", whole.substr(0, length)), "cut.xml"));
   }
+  std::string incomplete = whole;
+  incomplete.replace(incomplete.find("complete_cpuset"), 8, "allowed");
+  EXPECT_TRUE(refuses(load_xml, folder.write("incomplete.xml", incomplete), "line 4"));
 }
 
 TEST(Topology, ABadSyntheticStringNamesItsFault) {
