@@ -25,6 +25,7 @@ Line& fetch(Simulation& machine, const void* word, Access access) {
 
 void on_create(const void* word) noexcept {
   if (Simulation* machine = Simulation::live()) {
+    machine->self().buffer.forget(word);  // Storage can be used again with no destructor run.
     Caches::renew(machine->caches.line(word), machine->self().cpu);
   }
 }
