@@ -140,6 +140,8 @@ def _show_estimate(measure: Measure, estimate: Estimate | None) -> str:
 def _show_ratio(ratio: Estimate | None) -> str:
     if ratio is None:
         return "missing"
+    if ratio.high - ratio.low < 0.01 and abs(ratio.value - 1) < 0.01 and ratio.runs > 1:
+        return f"{ratio.value:.4f}× [{ratio.low:.4f}, {ratio.high:.4f}] {verdict(ratio)}"
     return f"{show_number(ratio.value)}×{_show_interval(ratio, 1)} {verdict(ratio)}"
 
 

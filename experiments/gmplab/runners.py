@@ -74,20 +74,21 @@ class Runners:
 
     def catalogue(self, name: str) -> Json:
         """Everything that the runner offers, and its build's hash."""
-        return self._ask(name, {"command": "list"})
+        return self._query(name, {"command": "list"})
 
     def resolve(self, requests: Sequence[Request]) -> list[Json]:
-        """Each request with nothing left to default. Runs nothing."""
+        """Each request with nothing left to default, and no seed. Runs nothing."""
         resolved: dict[int, Json] = {}
         for name in self.names:
             places = [place for place, each in enumerate(requests) if each.runner == name]
             if not places:
                 continue
             asked = [requests[place].to_json() for place in places]
-            answer = self._ask(name, {"command": "resolve", "requests": asked})
-            if answer["status"] != "ok":
+            answer = self._query(name, {"command": "resolve", "requests": asked})
+            if "error" in answer:
                 raise RefusedError(answer["error"], requests[places[answer.get("index", 0)]])
-            resolved.update(zip(places, answer["points"], strict=True))
+            for place, point in zip(places, answer["points"], strict=True):
+                resolved[place] = {key: value for key, value in point.items() if key != "seed"}
         return [resolved[place] for place in range(len(requests))]
 
     def run(self, request: Request, seed: int = 1, timeout: float | None = None) -> Json:
@@ -99,6 +100,12 @@ class Runners:
         if record["status"] == "bad_input":
             raise RefusedError(record["error"], request)
         return record
+
+    def _query(self, name: str, message: Json) -> Json:
+        answer = self._ask(name, message)
+        if answer.pop("status", "ok") == "error":
+            raise LabError(f"{name}: {answer['error']}")
+        return answer
 
     def _ask(self, name: str, message: Json, timeout: float | None = None) -> Json:
         program = self._programs / name
@@ -141,12 +148,13 @@ def _failure_record(resolved: Json, seed: int, failure: NoAnswerError) -> Json:
         "schema": RECORD_SCHEMA,
         "status": failure.status,
         "error": str(failure),
-        **{key: resolved[key] for key in ("workload", "policy", "machine", "simulated", "procs")},
+        **resolved,
         "seed": seed,
-        "settings": resolved["settings"],
         "result": {},
         "metrics": {},
         "counters": {},
+        "counters_per_p": {},
+        "histograms": {},
         "flags": [],
         "environment": {},
     }

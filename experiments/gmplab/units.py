@@ -32,10 +32,12 @@ def unit_for(name: str, value: float) -> tuple[str, float]:
 
 def show_number(value: float) -> str:
     """Three significant digits, but every digit before the point."""
-    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+    return f"{value:,.0f}" if abs(value) >= 99.95 or value == 0 else f"{value:#.3g}"
 
 
 def show(name: str, value: float) -> str:
     """`show("wall_ns", 1_250_000)` is "1.25 ms"."""
     unit, size = unit_for(name, value)
+    if size == 1 and value == round(value):
+        return f"{value:,.0f} {unit}".rstrip()
     return f"{show_number(value / size)} {unit}".rstrip()

@@ -46,7 +46,7 @@ def test_run_imports_no_heavy_library(fake):
 def test_compare_shows_ratios_the_settings_that_differ_and_what_confounds_them(fake, lab):
     out = lab("compare toy --policy gmp,gm,numa --repeats 5").out
     rows = {line.split()[0]: line for line in out.splitlines() if line}
-    assert "2.99× [2.99, 3] higher" in rows["gm"]
+    assert "3.00× [2.99, 3.00] higher" in rows["gm"]
     assert "no difference" in rows["numa"]
     assert rows["placement"].split() == ["placement", "none", "none", "node"]
     assert "differ in pinning" in out

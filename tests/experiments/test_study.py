@@ -103,7 +103,7 @@ def test_the_settings_of_a_case_move_together(fake, sweep):
         [axes]
         size = [
           { name = "small", workload = "toy", "workload.n" = 1 },
-          { name = "large", workload = "other", workload.n = 9 },
+          { name = "large", workload = "other", "workload.n" = 9 },
         ]
     """)
     ran = {(run["workload"], run["set"]["workload.n"]) for run in fake.started()}
