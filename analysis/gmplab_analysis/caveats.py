@@ -13,14 +13,19 @@ _CONFOUNDERS = {"placement": "pinning", "cpus": "the set of CPUs"}
 
 
 def origin(cells: Sequence[Cell]) -> str:
-    """For example "Simulated: xeon-2s", or "Native: " and the CPU's name."""
+    """For example "Simulated: xeon-2s, 16 Ps", or "Native: " and the CPU's name."""
     parts = []
     if native := [cell for cell in cells if not cell.resolved["simulated"]]:
         cpus = _distinct(run["environment"].get("cpu") for cell in native for run in cell.ok)
         parts.append(f"Native: {', '.join(cpus) or 'this host'}")
     if machines := _distinct(c.resolved["machine"] for c in cells if c.resolved["simulated"]):
         parts.append(f"Simulated: {', '.join(machines)}")
-    return "; ".join(parts)
+    procs = {cell.resolved["procs"] for cell in cells}
+    return "; ".join(parts) + (f", {show_procs(*procs)}" if len(procs) == 1 else "")
+
+
+def show_procs(count: int) -> str:
+    return f"{count} P" if count == 1 else f"{count} Ps"
 
 
 def flags(cell: Cell) -> list[str]:

@@ -180,7 +180,7 @@ def _speed_ups(place: dict[str, Value], marks: list[Mark], measure: Measure) -> 
     return Panel(
         place,
         [replace(mark, estimate=speed_up(mark.estimate)) for mark in marks],
-        f"speed-up over {base.series} on {base.x} P",
+        f"speed-up over {base.series} on {caveats.show_procs(int(base.x))}",
         [Reference("ideal", procs, [count / int(base.x) for count in procs])],
     )
 

@@ -24,10 +24,11 @@ from .charts import Chart, Mark, Panel, positions
 from .comparison import show_place
 from .style import Look
 
-_PLOT_HEIGHT = 1.95
+_PLOT_HEIGHT = 2.2
 _LINE_HEIGHT = 0.145
 _CHARACTERS_PER_INCH = 15.5
 _BARS_IN_A_COLUMN = 12
+_LABEL_WIDTH = 0.19
 _REFERENCE_DASHES = ((), (1, 1.5))
 # Values that span more than this factor get a logarithmic axis, unless the study says otherwise.
 _LOG_SPAN = 30
@@ -163,16 +164,26 @@ def _draw_bars(
     size = _lay_out_y(axes, chart, panel)
     groups = list(dict.fromkeys(mark.x for mark in panel.marks))
     names = list(dict.fromkeys(mark.series for mark in panel.marks))
-    step = 0.8 / len(names)
+    step = 0.84 / len(names)
+    ratios = chart.figure.kind == "ratios"
+    # A logarithmic axis has no zero to start from, and a ratio's natural origin is 1.
+    floor = 1 if ratios and axes.get_yscale() == "log" else 0
+    labelled = ratios and (inches - 0.6) / len(groups) * step >= _LABEL_WIDTH
     for mark in panel.marks:
         look = looks[mark.series]
         x = groups.index(mark.x) + (names.index(mark.series) - (len(names) - 1) / 2) * step
         if mark.estimate:
             y = mark.estimate.value / size
-            axes.bar(x, y, step, **look.bar)
+            axes.bar(x, y - floor, step, floor, **look.bar)
+            if labelled:
+                top = (x, max(mark.estimate.high, floor))
+                text = f"{y:.0f}" if y >= 9.95 else f"{y:.1f}" if y >= 0.1 else f"{y:.1g}"
+                axes.annotate(text, top, (0, 3), textcoords="offset points", ha="center")
         _annotate(axes, mark, x, size, "black")
-    if chart.figure.kind == "ratios":
+    if ratios:
         axes.axhline(1, color="0.2", lw=0.6, zorder=0.9)
+        axes.use_sticky_edges = not floor
+        axes.margins(y=0.1)
     labels = [show_label(group) for group in groups]
     if max(map(len, labels)) * len(labels) > (inches - 0.6) * _CHARACTERS_PER_INCH:
         axes.set_xticks(range(len(groups)), labels, rotation=30, ha="right")

@@ -49,7 +49,7 @@ def print_comparison(results: Results, metric: str | None, *, as_json: bool) -> 
         print(json.dumps(comparison.to_json(cells, "policy", measure)))
         return
     ratios = comparison.compare(cells, "policy", measure)
-    what = f"{cells[0].resolved['workload']} on {cells[0].resolved['procs']} Ps"
+    what = cells[0].resolved["workload"]
     title = f"{what}, {len(results.study.seeds)} runs each. {ratios.title}"
     print_table(title, ratios.header, ratios.rows)
     settings = comparison.settings_table(cells, "policy")

@@ -33,7 +33,7 @@ def run_demo(folder: Path) -> bool:
     cells = parts["native"].cells
     table = comparison.compare(cells, "policy")
     print()
-    print_table(f"{table.title}, {cells[0].resolved['procs']} Ps", table.header, table.rows)
+    print_table(table.title, table.header, table.rows)
     print(*comparison.warnings(cells, "policy"), sep="\n")
     print("\nFigures, each with a PDF and a CSV beside it:")
     for path in figures:
