@@ -34,6 +34,7 @@ class Chan {
   /// Waits until a receiver or the buffer takes the value.
   void send(T value) const {
     detail::checkpoint_if_g();
+    const detail::Visit visit;
     Held held(state_->lock);
     if (offer(value, held)) return;
     if (!wait_in(state_->senders, &value, held, detail::WaitReason::send)) {
@@ -44,6 +45,7 @@ class Chan {
   /// Waits for a value. Empty once the channel is closed and drained.
   std::optional<T> recv() const {
     detail::checkpoint_if_g();
+    const detail::Visit visit;
     std::optional<T> value;
     Held held(state_->lock);
     if (!collect(value, held) && !state_->closed) {
@@ -55,6 +57,7 @@ class Chan {
   /// False if the send would have to wait. The value is then dropped.
   bool try_send(T value) const {
     detail::checkpoint_if_g();
+    const detail::Visit visit;
     Held held(state_->lock);
     return offer(value, held);
   }
@@ -62,6 +65,7 @@ class Chan {
   /// Empty if no value is ready.
   std::optional<T> try_recv() const {
     detail::checkpoint_if_g();
+    const detail::Visit visit;
     std::optional<T> value;
     Held held(state_->lock);
     collect(value, held);
@@ -70,6 +74,7 @@ class Chan {
 
   /// Wakes every waiter. Buffered values can still be received.
   void close() const {
+    const detail::Visit visit;
     Held held(state_->lock);
     if (state_->closed) throw ClosedChannel("close of a closed channel");
     state_->closed = true;

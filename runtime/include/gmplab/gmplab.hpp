@@ -10,6 +10,7 @@
 #include <gmplab/mutex.hpp>
 #include <gmplab/outside.hpp>
 #include <gmplab/run.hpp>
+#include <gmplab/timer.hpp>
 #include <gmplab/wait_group.hpp>
 #include <gmplab/work.hpp>
 #include <mutex>

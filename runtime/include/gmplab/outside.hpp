@@ -22,6 +22,9 @@ class OutsideThread {
  public:
   /// Only a G may start one. Throws std::system_error if the machine has no thread to give.
   explicit OutsideThread(std::function<void(const OutsideThread&)> body);
+  OutsideThread(const OutsideThread&) = delete;
+  OutsideThread& operator=(const OutsideThread&) = delete;
+  ~OutsideThread();
 
   bool has_own_cpu() const { return has_own_cpu_; }
   /// For the thread itself: returns at `deadline`, as exactly as the machine can.

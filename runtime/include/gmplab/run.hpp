@@ -40,6 +40,8 @@ struct Stats {
   Duration wall{0};
   /// CPU time of the whole process over the same span.
   Duration cpu{0};
+  /// The most resident memory that the process has had, in bytes, page tables included.
+  std::uint64_t peak_memory = 0;
   std::map<std::string, std::uint64_t> counters;
   /// The share of each counter that belongs to a P, indexed by P.
   std::map<std::string, std::vector<std::uint64_t>> counters_per_p;

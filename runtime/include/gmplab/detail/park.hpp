@@ -11,10 +11,27 @@ struct G;
 
 namespace gmplab::detail {
 
-enum class WaitReason : std::uint8_t { send, receive, wait_group, mutex, sleep };
+enum class WaitReason : std::uint8_t { send, receive, wait_group, mutex, sleep, timer };
 
-/// Counts the runs of this process.
+/// Counts the runs of this process that have ended.
 std::uint32_t run_number();
+
+/// Spans each use of a wait list. It keeps a run from freeing the stacks of its parked Gs while
+/// a foreign thread is reaching for one.
+class Visit {
+ public:
+  Visit();
+  Visit(const Visit&) = delete;
+  Visit& operator=(const Visit&) = delete;
+  ~Visit() {
+    if (foreign_) end();
+  }
+
+ private:
+  static void end();
+
+  bool foreign_;
+};
 
 /// A parked G's entry in a wait list. It lives on that G's stack.
 struct Waiter {

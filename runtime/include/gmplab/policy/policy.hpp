@@ -108,8 +108,6 @@ class Setup {
 
   /// The node that a P is pinned to, or `none` if it can move between nodes.
   int pinned_node(int p) const;
-  /// How far apart two Ps are pinned. Unpinned Ps count as sharing a node.
-  Distance pinned_distance(int from, int to) const;
 };
 
 /// One `T` for each P, each on cache lines of its own.
@@ -127,6 +125,20 @@ class PerP {
     T value;
   };
   std::vector<Slot> slots_;
+};
+
+/// Whether a P ever takes Gs from a queue. The core wakes only Ps that can help, prompt ones first.
+enum class Reach : std::uint8_t { none, late, prompt };
+
+/// Why a G is entering a queue.
+enum class Reason : std::uint8_t {
+  spawned,
+  woken,
+  yielded,
+  preempted,
+  returned,   ///< Back from a blocking call, with no P to be had.
+  submitted,  ///< From a foreign thread.
+  moved,      ///< From one queue to another, in a batch. The queue policy is not asked again.
 };
 
 /// Why a G left its P before its end.

@@ -1,0 +1,21 @@
+// An M that runs out of work parks. It searches only when it was woken to, or sees work on its way.
+//
+// Wins on CPU time when work is rare. Loses on latency, as nearly all new work pays for a wake-up.
+
+#include "tunable.hpp"
+
+namespace gmplab::policy {
+namespace {
+
+class NeverSpin final : public TunableSpin {
+ public:
+  using TunableSpin::TunableSpin;
+
+  bool may_spin(const View& /*view*/) override { return false; }
+};
+
+const Register<NeverSpin> registered("never", "an M without work parks at once",
+                                     TunableSpin::parameters());
+
+}  // namespace
+}  // namespace gmplab::policy

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <gmplab/policy/spin.hpp>
+
+namespace gmplab::policy {
+
+/// The ways of waking that go with any way of spinning. The default is Go's.
+class TunableSpin : public SpinPolicy {
+ public:
+  static std::vector<Parameter> parameters(std::vector<Parameter> own = {}) {
+    own.push_back(Parameter::choice(
+        "wake", {"chained", "eager", "deferred", "never"},
+        "whether new work wakes an M: if none is spinning, always, after wake_delay, or never"));
+    own.push_back(Parameter::duration("wake_delay", "50us", "1us", "1s",
+                                      "how long a deferred wake-up may be put off"));
+    return own;
+  }
+
+  explicit TunableSpin(const Setup& setup) {
+    const std::string& way = setup.settings.text("wake");
+    if (way == "eager") wake_ = Wake::always();
+    if (way == "deferred") wake_ = Wake::within(setup.settings.duration("wake_delay"));
+    if (way == "never") wake_ = Wake::never();
+  }
+
+  Wake wake(const View& /*view*/, Reason /*reason*/) override { return wake_; }
+
+ private:
+  Wake wake_ = Wake::unless_spinning();
+};
+
+}  // namespace gmplab::policy

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <gmplab/policy/steal.hpp>
+
+namespace gmplab::policy {
+
+/// The settings that any order of victims can have. The defaults are Go's.
+class TunableSteal : public StealPolicy {
+ public:
+  static std::vector<Parameter> parameters() {
+    return {
+        Parameter::choice("amount", {"half", "one", "all"}, "how many of a victim's Gs to take"),
+        Parameter::integer("passes", 4, 1, 1000, "passes", "how often a search visits each victim"),
+        Parameter::boolean("next_slot", true, "whether the last pass may take a next slot"),
+        Parameter::duration("next_slot_wait", "3us", "0ns", "1s",
+                            "the sleep that lets a busy victim run its next slot itself"),
+    };
+  }
+
+  explicit TunableSteal(const Setup& setup)
+      : one_(setup.settings.text("amount") == "one"),
+        all_(setup.settings.text("amount") == "all"),
+        passes_(setup.settings.count("passes")),
+        next_slot_(setup.settings.boolean("next_slot")),
+        next_slot_wait_(setup.settings.duration("next_slot_wait")) {}
+
+  int passes() const override { return passes_; }
+  bool takes_next_slot() const override { return next_slot_; }
+  Duration next_slot_wait(const View& /*view*/, int /*victim*/) override { return next_slot_wait_; }
+
+  int amount(const View& /*view*/, int /*victim*/, int queued) override {
+    if (one_) return 1;
+    return all_ ? queued : (queued + 1) / 2;
+  }
+
+ private:
+  bool one_;
+  bool all_;
+  int passes_;
+  bool next_slot_;
+  Duration next_slot_wait_;
+};
+
+}  // namespace gmplab::policy

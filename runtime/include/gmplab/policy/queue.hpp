@@ -1,0 +1,78 @@
+#pragma once
+
+#include <array>
+#include <gmplab/policy/containers.hpp>
+#include <gmplab/policy/registry.hpp>
+#include <gmplab/policy/ring.hpp>
+#include <memory>
+#include <span>
+
+namespace gmplab::policy {
+
+/// Somewhere that a runnable G can be put, or looked for.
+struct Place {
+  enum class Kind : std::uint8_t { next, local, shared, inbox, woken_m };
+
+  /// The caller's next slot. The G that was there moves to the local queue.
+  static constexpr Place next() { return {Kind::next, 0}; }
+  /// The caller's local queue.
+  static constexpr Place local() { return {Kind::local, 0}; }
+  static constexpr Place shared(int queue = 0) { return {Kind::shared, queue}; }
+  /// Any P's inbox. The P is woken if it is idle, and moves the G to its local queue.
+  static constexpr Place inbox(int p) { return {Kind::inbox, p}; }
+  /// Shared queue 0; and if a P is idle, that queue's first G goes straight to an M woken for it.
+  static constexpr Place woken_m() { return {Kind::woken_m, 0}; }
+
+  Kind kind;
+  int index;
+};
+
+/// Which shared queues exist, and what else the lock of queue 0 guards.
+struct Layout {
+  int shared_queues = 1;
+  /// The lists of idle Ps and Ms. Every P must then reach queue 0.
+  bool lock_covers_idle_lists = true;
+  /// The list of free Gs. Ps then keep no stock of their own.
+  bool lock_covers_free_list = false;
+  /// Whether the M that takes over a P in a handoff is given the first G of queue 0 at once.
+  bool assigns_on_handoff = false;
+};
+
+/// Decides where a runnable G goes, and where a P looks for one.
+class QueuePolicy : public Policy {
+ public:
+  static constexpr Kind kind = Kind::queue;
+
+  // Asked before the run.
+
+  virtual Layout layout() const { return {}; }
+  /// Some P must reach every queue.
+  virtual Reach reach(int /*p*/, int /*queue*/) const { return Reach::prompt; }
+  virtual std::unique_ptr<LocalQueue> make_local(int /*p*/) { return std::make_unique<Ring>(256); }
+  virtual std::unique_ptr<SharedQueue> make_shared(int /*queue*/) {
+    return std::make_unique<Fifo>();
+  }
+
+  // Asked during the run.
+
+  /// For a caller without a P, `next` and `local` mean its `overflow_queue`.
+  virtual Place place(const View& view, G& g, Reason reason) = 0;
+  /// The shared queue that takes the older half of a full local queue.
+  virtual int overflow_queue(const View& /*view*/) { return 0; }
+
+  /// A shared queue to take one G from before any source, or `none`. `tick` counts the time
+  /// slices that this P has begun; a G from the next slot does not begin one.
+  virtual int overdue(const View& /*view*/, std::uint64_t /*tick*/) { return none; }
+  /// Where the P looks, in order, before it steals: `next`, `local` and `shared` places. Shared
+  /// queues that it reaches but that are left out are tried while it steals.
+  virtual std::span<const Place> sources(const View& /*view*/) {
+    static constexpr std::array order = {Place::next(), Place::local(), Place::shared()};
+    return order;
+  }
+  /// How many of a shared queue's Gs to take. The first runs, and the others join the local queue.
+  virtual int batch(const View& /*view*/, int /*queued*/) { return 1; }
+  /// How long a P that sees Gs in a shared queue outside its sources leaves them to others.
+  virtual Duration hold_back(const View& /*view*/, int /*queue*/) { return Duration(0); }
+};
+
+}  // namespace gmplab::policy

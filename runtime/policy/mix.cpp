@@ -1,0 +1,127 @@
+#include "policy/mix.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace gmplab::core {
+namespace {
+
+using policy::Entry;
+using policy::Kind;
+
+const policy::Preset& find_preset(const std::string& name) {
+  std::vector<std::string> known;
+  for (const policy::Preset& preset : policy::presets()) {
+    if (preset.name == name) return preset;
+    known.push_back(preset.name);
+  }
+  reject_unknown("preset", name, known);
+}
+
+const Entry& find_policy(Kind kind, const std::string& name) {
+  std::vector<std::string> known;
+  for (const Entry& entry : policy::policies()) {
+    if (entry.kind != kind) continue;
+    if (entry.name == name) return entry;
+    known.push_back(entry.name);
+  }
+  reject_unknown(fmt::format("{} policy", name_of(kind)), name, known);
+}
+
+bool declares(const Entry& entry, const std::string& key) {
+  return std::any_of(entry.parameters.begin(), entry.parameters.end(),
+                     [&](const Parameter& parameter) { return parameter.key == key; });
+}
+
+/// A parameter of a policy that is not in use would otherwise pass for a typing mistake.
+void reject_if_of_another(const Entry& chosen, const std::string& key) {
+  if (declares(chosen, key)) return;
+  for (const Entry& other : policy::policies()) {
+    if (other.kind == chosen.kind && declares(other, key)) {
+      throw BadInput(fmt::format("'{0}' is a parameter of {1}={2}, but this run has {1}={3}", key,
+                                 name_of(chosen.kind), other.name, chosen.name));
+    }
+  }
+}
+
+void check_placement(const std::vector<CpuSet>& placement, int procs, const CpuSet& cpus) {
+  const auto within = [&](const CpuSet& set) {
+    return !set.empty() && std::includes(cpus.begin(), cpus.end(), set.begin(), set.end());
+  };
+  if (placement.empty()) return;
+  if (std::ssize(placement) != procs || !std::all_of(placement.begin(), placement.end(), within)) {
+    throw BadInput(fmt::format("the placement policy must give each of the {} Ps a part of CPUs {}",
+                               procs, format_cpu_set(cpus)));
+  }
+}
+
+}  // namespace
+
+Settings settle(const std::string& preset, const Overrides& changes,
+                std::vector<Parameter> others) {
+  const Overrides& base = find_preset(preset).settings;
+  Overrides merged = changes;
+  std::vector<Parameter> parameters = policy::core_parameters();
+  parameters.insert(parameters.end(), others.begin(), others.end());
+
+  Overrides inherited = base;
+  for (const Kind kind : policy::kinds) {
+    const std::string key(name_of(kind));
+    const auto change = changes.find(key);
+    const Entry& chosen = find_policy(kind, change != changes.end() ? change->second : base.at(key));
+    parameters.push_back(Parameter::choice(key, {chosen.name}, "the policy of this kind"));
+    parameters.insert(parameters.end(), chosen.parameters.begin(), chosen.parameters.end());
+
+    for (const auto& [changed, value] : changes) reject_if_of_another(chosen, changed);
+    // A policy that replaces the preset's keeps those of the preset's values that it understands.
+    if (chosen.name != base.at(key)) {
+      std::erase_if(inherited, [&](const auto& setting) {
+        return setting.first.starts_with(key + ".") && !declares(chosen, setting.first);
+      });
+    }
+  }
+  merged.merge(inherited);
+  return {parameters, merged};
+}
+
+template <class T>
+T* Mix::build(const Settings& settings, policy::Setup& setup) {
+  const Entry& entry = find_policy(T::kind, settings.text(name_of(T::kind)));
+  setup.settings = settings.under(name_of(T::kind));
+  policy::Policy& built = *all_.emplace_back(entry.make(setup));
+  if (entry.listens) listeners.push_back(&built);
+  measures_run_time |= built.measures_run_time();
+  needs_sysmon |= built.needs_sysmon();
+  return static_cast<T*>(&built);
+}
+
+Mix::Mix(const Settings& settings, int procs, const Topology& topology, const CpuSet& cpus) {
+  std::map<std::type_index, std::shared_ptr<void>> commons;
+  policy::Setup setup{{}, procs, topology, {}, commons};
+  placement = build<policy::PlacementPolicy>(settings, setup)->place(topology, cpus, procs);
+  check_placement(placement, procs, cpus);
+  setup.placement = placement;
+  queue = build<policy::QueuePolicy>(settings, setup);
+  steal = build<policy::StealPolicy>(settings, setup);
+  spin = build<policy::SpinPolicy>(settings, setup);
+  handoff = build<policy::HandoffPolicy>(settings, setup);
+  preempt = build<policy::PreemptPolicy>(settings, setup);
+
+  if (handoff->max_threads() < procs) {
+    throw BadInput(fmt::format("handoff.max_threads is {}, which is too few for {} Ps",
+                               handoff->max_threads(), procs));
+  }
+}
+
+void Mix::report(std::map<std::string, std::uint64_t>& counters) const {
+  for (std::size_t i = 0; i < all_.size(); ++i) {
+    std::map<std::string, std::uint64_t> own;
+    all_[i]->report(own);
+    for (const auto& [name, value] : own) {
+      counters[fmt::format("{}.{}", name_of(policy::kinds.at(i)), name)] = value;
+    }
+  }
+}
+
+}  // namespace gmplab::core

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <gmplab/policy.hpp>
+#include <memory>
+#include <vector>
+
+namespace gmplab::core {
+
+/// The settings of a preset with a user's changes: one policy of each kind, its parameters, the
+/// core's and `others`. Throws BadInput.
+Settings settle(const std::string& preset, const Overrides& changes, std::vector<Parameter> others);
+
+/// The six policies of a run.
+class Mix {
+ public:
+  /// Throws BadInput if a policy refuses.
+  Mix(const Settings& settings, int procs, const Topology& topology, const CpuSet& cpus);
+
+  /// Adds the policies' own counters.
+  void report(std::map<std::string, std::uint64_t>& counters) const;
+
+  policy::QueuePolicy* queue = nullptr;
+  policy::StealPolicy* steal = nullptr;
+  policy::SpinPolicy* spin = nullptr;
+  policy::HandoffPolicy* handoff = nullptr;
+  policy::PreemptPolicy* preempt = nullptr;
+  /// Each P's CPUs; empty if they are unpinned.
+  std::vector<CpuSet> placement;
+  /// The policies that want to hear of runs, stops and exits.
+  std::vector<policy::Policy*> listeners;
+  bool measures_run_time = false;
+  bool needs_sysmon = false;
+
+ private:
+  template <class T>
+  T* build(const Settings& settings, policy::Setup& setup);
+
+  std::vector<std::unique_ptr<policy::Policy>> all_;  // In the order of `policy::kinds`.
+};
+
+}  // namespace gmplab::core

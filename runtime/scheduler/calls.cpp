@@ -1,0 +1,74 @@
+// The calls by which a running G steps aside, waits, and asks where it is.
+
+#include <gmplab/go.hpp>
+#include <gmplab/work.hpp>
+#include <stdexcept>
+
+#include "scheduler/dispatch.hpp"
+#include "scheduler/gate.hpp"
+#include "scheduler/queues.hpp"
+
+namespace gmplab {
+
+using core::Departure;
+using core::M;
+using core::running_m;
+
+void yield() { depart(running_m("gmplab::yield"), {Departure::Kind::yield}); }
+
+void checkpoint() { pass_checkpoint(running_m("gmplab::checkpoint")); }
+
+void detail::checkpoint_if_g() {
+  M* m = core::current_m();
+  if (m != nullptr && m->g != nullptr && m->p != nullptr) pass_checkpoint(*m);
+}
+
+void work(Duration time) {
+  M* m = &running_m("gmplab::work");
+  while (true) {
+    time = platform::burn(time, m->p->signal);
+    pass_checkpoint(*m);
+    if (time <= Duration(0)) return;
+    m = core::current_m();
+  }
+}
+
+void block_thread(Duration time) { platform::sleep(time); }
+
+detail::Waiter::Waiter() : g(running_m("waiting").g) {}
+
+void detail::park(Lock& held, WaitReason reason) {
+  M& m = *core::current_m();
+  m.g->waits_for = reason;
+  depart(m, {.kind = Departure::Kind::park, .lock = &held});
+}
+
+void detail::ready(core::G& g) {
+  const core::Caller caller;
+  if (caller.actor() != nullptr) make_runnable(*caller.actor(), g, policy::Reason::woken);
+}
+
+std::uint64_t current_g_id() {
+  const M* m = core::current_m();
+  return (m != nullptr && m->g != nullptr ? m : &running_m("gmplab::current_g_id"))->g->id;
+}
+
+int current_p() { return running_m("gmplab::current_p").p->id; }
+
+int current_node() {
+  return running_m("gmplab::current_node").self.scheduler.node_of_cpu(platform::current_cpu());
+}
+
+int procs() { return core::Caller().scheduler("gmplab::procs").procs; }
+
+int nodes() { return core::Caller().scheduler("gmplab::nodes").topology.nodes(); }
+
+int backlog(int p) {
+  const core::Caller caller;
+  const core::P& target = *caller.scheduler("gmplab::backlog").ps.at(p);
+  const core::P::State state = target.state.load(std::memory_order_relaxed);
+  const bool has_g = state == core::P::State::running || state == core::P::State::in_call;
+  return queued(target) + (has_g ? 1 : 0);
+}
+
+}  // namespace gmplab

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "scheduler/scheduler.hpp"
+
+// The switches between an M's own stack and its Gs'.
+
+namespace gmplab::core {
+
+/// An M's life: runs Gs until the run is over.
+void serve(M& m, const Assignment& first);
+
+/// Switches from the running G to its M, which finishes the departure. Returns when the G runs
+/// again, perhaps on another M.
+void depart(M& m, const Departure& departure);
+
+/// Does what the P's `signal` asks of the running G.
+void heed_signal(M& m);
+/// The G may be on another M afterwards.
+inline void pass_checkpoint(M& m) {
+  if (m.p->signal.load(std::memory_order_relaxed) != 0) heed_signal(m);
+}
+
+/// Tell the policies that the M's G starts or stops using the M's P.
+void note_run(M& m, G& g);
+void note_stop(M& m, G& g, policy::Stop why);
+
+/// The M of the calling G. Throws std::logic_error, naming `call`, for any other caller.
+M& running_m(const char* call);
+
+}  // namespace gmplab::core

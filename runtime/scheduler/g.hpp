@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <gmplab/detail/closure.hpp>
+#include <gmplab/detail/park.hpp>
+#include <gmplab/policy/policy.hpp>
+
+#include "context/context.hpp"
+#include "stacks/stack_pool.hpp"
+
+namespace gmplab::core {
+
+/// What a G needs only once it has run. It lies at the top of the G's own stack.
+struct Frame {
+  Context context;
+  Stack stack;
+};
+
+/// A goroutine. It belongs to one thread, queue or wait list at a time, and whoever passes it on
+/// provides the ordering, so its fields are plain.
+struct alignas(platform::cache_line) G : policy::G {
+  enum class State : std::uint8_t { free, runnable, running, in_call, waiting };
+
+  Site site() const { return {file, line}; }
+
+  State state = State::free;
+  detail::WaitReason waits_for{};
+  int line = 0;
+  const char* file = nullptr;
+
+  /// Null until the G first runs.
+  Frame* frame = nullptr;
+  /// `never` unless this stay in a queue is being timed.
+  Time runnable_since = never;
+  std::size_t stack_size = 0;
+  int last_node = none;
+  detail::Closure function;
+};
+
+static_assert(sizeof(G) <= 192, "this is all that a queued G costs");
+
+}  // namespace gmplab::core

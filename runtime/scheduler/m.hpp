@@ -1,0 +1,69 @@
+#pragma once
+
+#include <gmplab/platform/thread.hpp>
+
+#include "scheduler/p.hpp"
+
+namespace gmplab::core {
+
+/// What a sleeping M is woken with.
+struct Assignment {
+  /// Null when the run is over.
+  P* p = nullptr;
+  /// A G to run first, if the queue policy assigns them.
+  G* g = nullptr;
+  /// Whether the waker has counted it as a spinner.
+  bool spinning = false;
+  /// Whether it was watching the timers, or would have. It then fires those that are due.
+  bool for_timers = false;
+};
+
+/// Why a G switched back to its M's own stack, and what is left to do there.
+struct Departure {
+  enum class Kind : std::uint8_t { exit, park, sleep, yield, preempt, lost_p, abandon };
+
+  Kind kind;
+  detail::Lock* lock = nullptr;        ///< For `park`: to be released.
+  detail::TimerNode* timer = nullptr;  ///< For `sleep`: to be armed,
+  Time when = never;                   ///< for this time.
+};
+
+/// A machine thread. The plain fields are its own, but for those that its waker fills in.
+struct alignas(platform::cache_line) M {
+  /// The bits of `bell`.
+  static constexpr std::uint32_t assigned = 1;
+  static constexpr std::uint32_t earlier_timer = 2;
+
+  M(Scheduler& scheduler, std::uint64_t stream) : self(scheduler, nullptr, stream) {}
+
+  Actor& actor() { return p != nullptr ? *p : self; }
+
+  /// Null while the M is idle, and during a blocking call.
+  P* p = nullptr;
+  G* g = nullptr;
+  /// The P that it held as its blocking call began.
+  P* p_before_call = nullptr;
+  Context context;
+  Departure departure{};
+  /// When `g` began to run, if a policy measures that.
+  Time g_began;
+
+  bool spinning = false;
+  Stopwatch spin_time;
+  /// It was woken for work, and has found none yet.
+  bool fruitless = false;
+
+  Actor self;
+  platform::Thread thread;
+
+  /// The M sleeps on this word. The waker writes the fields below, and then sets `assigned`.
+  alignas(platform::cache_line) platform::Atomic<std::uint32_t> bell{0};
+  Assignment assignment;
+  /// An index into `Scheduler::bindings`; `none` until the thread has been started.
+  int binding = none;
+};
+
+/// The calling thread's M, or null. A G must ask again after every switch.
+inline M* current_m() { return static_cast<M*>(platform::thread_word()); }
+
+}  // namespace gmplab::core

@@ -1,0 +1,115 @@
+#pragma once
+
+#include <cstdint>
+#include <gmplab/histogram.hpp>
+#include <gmplab/policy/policy.hpp>
+#include <memory>
+#include <vector>
+
+#include "scheduler/g_pool.hpp"
+#include "scheduler/locked_queue.hpp"
+#include "scheduler/p_mask.hpp"
+#include "stats/counters.hpp"
+#include "stats/sampler.hpp"
+#include "timers/timer_heap.hpp"
+
+namespace gmplab::core {
+
+struct P;
+struct Scheduler;
+
+/// What a thread needs to act on the scheduler, none of it shared. A thread that holds a P acts
+/// as that P; an M without one, sysmon and the gate for foreign threads each have their own.
+struct Actor {
+  Actor(Scheduler& scheduler, P* p, std::uint64_t stream);
+
+  policy::View view() { return policy::View(*this); }
+
+  Scheduler& scheduler;
+  /// The P that this is, or null.
+  P* const p;
+  GPool::Stock free_gs;
+  /// For policies. The samplers have their own, so that `stats` never changes a decision.
+  Random random;
+  Sampler delay_sampler;
+  Sampler time_sampler;
+  Counters counters;
+};
+
+/// The Ps that reach some queue. Queues that the same Ps reach share one group.
+struct alignas(platform::cache_line) Group {
+  Group& widest() { return wider != nullptr ? *wider : *this; }
+
+  /// Members on the idle list. Written under the idle lock.
+  platform::Atomic<int> idle{0};
+  /// Members whose M is spinning, or is being woken to.
+  platform::Atomic<int> spinning{0};
+
+  /// Whom to wake when no member is idle: these and the Ps that reach the queue late.
+  alignas(platform::cache_line) Group* wider = nullptr;
+  PSet members;
+};
+
+/// A processor: the right to run Gs, and the state that goes with it. Whoever holds the P may use
+/// its plain fields. The atomics are grouped into cache lines by who reads them.
+struct alignas(platform::cache_line) P : Actor {
+  enum class State : std::uint8_t {
+    idle,       ///< On the idle list. Its next slot and local queue are empty.
+    searching,  ///< Held by an M that has no G, or on its way to one.
+    running,
+    in_call,  ///< Its M is in a blocking call. Whoever swaps this state for another holds it.
+  };
+
+  /// The bits of `signal`.
+  static constexpr std::uint32_t preempt = 1;
+  static constexpr std::uint32_t ping = 2;
+  static constexpr std::uint32_t stop = 4;
+
+  P(Scheduler& scheduler, int id);
+
+  /// The NUMA node that it is on. For its holder.
+  int node() const;
+
+  StackPool::Cache stacks;
+  Histogram run_delay;
+  /// Room for the Gs of one steal, batch or overflow.
+  std::vector<policy::G*> in_transit;
+  /// What the kernel reported when an M first held this P.
+  CpuSet confirmed_binding;
+
+  // Fixed before the run, but for `cpu`, which changes when the holder's thread moves.
+  alignas(platform::cache_line) platform::Atomic<int> cpu{none};
+  const int id;
+  /// An index into `Scheduler::bindings`.
+  int binding = 0;
+  std::unique_ptr<policy::LocalQueue> local;
+  /// The Ps to wake for work in this P's own queues; null if no other P reaches them.
+  Group* audience = nullptr;
+  /// Every group that this P is in, smallest first.
+  std::vector<Group*> groups;
+  PSet victims;
+  std::vector<int> shared_queues;
+
+  /// Only the holder fills the slot, with release. It and thieves empty it by compare-and-swap.
+  alignas(platform::cache_line) platform::Atomic<G*> next{nullptr};
+
+  // Written by the holder and watched by sysmon, which alone writes `expired_tick`.
+  alignas(platform::cache_line) platform::Atomic<State> state{State::idle};
+  /// Time slices begun, and blocking calls entered.
+  platform::Atomic<std::uint64_t> tick{0};
+  platform::Atomic<std::uint64_t> calls{0};
+  /// Requests to the holder, which looks at each checkpoint.
+  platform::Atomic<std::uint32_t> signal{0};
+  /// The slice that the `preempt` bit is meant for.
+  platform::Atomic<std::uint64_t> expired_tick{0};
+
+  LockedQueue inbox{std::make_unique<policy::Fifo>()};
+
+  /// Only the holder arms timers here, but any P may fire them and any thread stop them.
+  alignas(platform::cache_line) detail::Lock timer_lock;
+  /// Written under `timer_lock`.
+  platform::Atomic<Time> earliest_timer{never};
+  TimerHeap timers;
+};
+
+}  // namespace gmplab::core

@@ -1,0 +1,192 @@
+#include "scheduler/queues.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "scheduler/idle.hpp"
+#include "scheduler/threads.hpp"
+#include "scheduler/wake.hpp"
+
+namespace gmplab::core {
+namespace {
+
+using policy::Place;
+using policy::Reason;
+
+LockedQueue& shared_queue(Scheduler& s, int index) {
+  if (index < 0 || index >= s.layout.shared_queues) {
+    fail(fmt::format("the queue policy named shared queue {}, but it has {}", index,
+                     s.layout.shared_queues));
+  }
+  return *s.shared[index];
+}
+
+void push_shared(Actor& actor, int index, std::span<policy::G* const> gs, Reason reason) {
+  LockedQueue& queue = shared_queue(actor.scheduler, index);
+  {
+    const std::lock_guard held(queue.lock);
+    for (policy::G* g : gs) queue.push(*g);
+    queue.publish();
+    settle_free_gs(actor, queue);
+  }
+  announce(actor, *queue.audience, reason);
+}
+
+void push_overflow(Actor& actor, std::span<policy::G* const> gs, Reason reason) {
+  push_shared(actor, actor.scheduler.policies.queue->overflow_queue(actor.view()), gs, reason);
+}
+
+/// A full queue sends its older half away along with the G, so the next pushes need no lock.
+void push_local(P& p, policy::G* g, Reason reason) {
+  while (p.local->push({&g, 1}) == 0) {
+    p.in_transit.resize(p.local->size() / 2);
+    const int taken = p.local->steal(p.in_transit);
+    if (taken == 0) continue;
+    p.in_transit.resize(taken);
+    p.in_transit.push_back(g);
+    p.counters.add(Counter::overflows);
+    push_overflow(p, p.in_transit, reason);
+    break;
+  }
+  if (p.audience != nullptr) announce(p, *p.audience, reason);
+}
+
+void push_next_slot(P& p, G& g, Reason reason) {
+  if (G* displaced = p.next.exchange(&g, std::memory_order_acq_rel)) {
+    push_local(p, displaced, reason);
+  } else if (p.audience != nullptr && p.scheduler.next_slot_is_stealable) {
+    announce(p, *p.audience, reason);
+  }
+}
+
+void push_inbox(Actor& actor, int id, G& g, Reason reason) {
+  Scheduler& s = actor.scheduler;
+  if (id < 0 || id >= s.procs) {
+    fail(fmt::format("the queue policy named P {}, but the run has {} Ps", id, s.procs));
+  }
+  P& target = *s.ps[id];
+  {
+    const std::lock_guard held(target.inbox.lock);
+    target.inbox.push(g);
+    target.inbox.publish();
+  }
+  actor.counters.add(Counter::inbox_pushes);
+  announce_to(actor, target, reason);
+}
+
+/// Needs no announcement: an M looks at this queue under the same lock as its P goes idle.
+void push_and_assign(Actor& actor, G& g) {
+  Scheduler& s = actor.scheduler;
+  if (!s.layout.lock_covers_idle_lists) {
+    fail("the queue policy assigns a G to a woken M, so its lock must cover the idle lists");
+  }
+  LockedQueue& queue = *s.shared.front();
+  IdleHold held(queue.lock);
+  queue.push(g);
+  settle_free_gs(actor, queue);
+  if (P* p = take_idle(s, s.everyone())) {
+    start_m(actor, {.p = p, .g = &queue.pop()}, held);
+  } else {
+    queue.publish();
+  }
+}
+
+}  // namespace
+
+void make_runnable(Actor& actor, G& g, Reason reason) {
+  platform::charge(platform::Cost::ready);
+  platform::note_write(&g, sizeof(policy::G));
+  g.state = G::State::runnable;
+  if (actor.delay_sampler.pick() > 0) g.runnable_since = Clock::now();
+
+  const Place place = actor.scheduler.policies.queue->place(actor.view(), g, reason);
+  policy::G* const one = &g;
+  switch (place.kind) {
+    case Place::Kind::next:
+      if (actor.p == nullptr) break;
+      return push_next_slot(*actor.p, g, reason);
+    case Place::Kind::local:
+      if (actor.p == nullptr) break;
+      return push_local(*actor.p, one, reason);
+    case Place::Kind::shared:
+      return push_shared(actor, place.index, {&one, 1}, reason);
+    case Place::Kind::inbox:
+      return push_inbox(actor, place.index, g, reason);
+    case Place::Kind::woken_m:
+      return push_and_assign(actor, g);
+  }
+  push_overflow(actor, {&one, 1}, reason);
+}
+
+G* take_next_slot(P& p) {
+  G* g = p.next.load(std::memory_order_relaxed);
+  if (g == nullptr) return nullptr;
+  return p.next.compare_exchange_strong(g, nullptr, std::memory_order_acquire) ? g : nullptr;
+}
+
+G* take_shared(P& p, int index, bool batch) {
+  LockedQueue& queue = shared_queue(p.scheduler, index);
+  if (queue.size() == 0) return nullptr;
+  std::unique_lock held(queue.lock);
+  return queue.held_size() > 0 ? &take_shared_locked(p, queue, batch, held) : nullptr;
+}
+
+G& take_shared_locked(P& p, LockedQueue& queue, bool batch, std::unique_lock<detail::Lock>& held) {
+  const int size = queue.held_size();
+  const int count = batch ? std::clamp(p.scheduler.policies.queue->batch(p.view(), size), 1, size) : 1;
+  G& first = queue.pop();
+  p.in_transit.resize(count - 1);
+  for (policy::G*& g : p.in_transit) g = &queue.pop();
+  queue.publish();
+  settle_free_gs(p, queue);
+  held.unlock();
+
+  if (count > 1) {
+    keep(p, p.in_transit);
+    // An M that was about to park may have missed these Gs on their way from one queue to the other.
+    if (p.audience != nullptr) announce(p, *p.audience, Reason::moved);
+  }
+  return first;
+}
+
+void drain_inbox(P& p) {
+  if (p.inbox.size() == 0) return;
+  const std::lock_guard held(p.inbox.lock);
+  // The inbox shrinks only after the local queue has grown, so readers that look at the inbox first
+  // never miss a G.
+  while (p.inbox.held_size() > 0) {
+    policy::G* const g = &p.inbox.pop();
+    if (p.local->push({&g, 1}) == 0) {
+      p.inbox.put_back(*g);
+      break;
+    }
+  }
+  p.inbox.publish();
+}
+
+void keep(P& p, std::span<policy::G* const> gs) {
+  const std::size_t kept = p.local->push(gs);
+  if (kept == gs.size()) return;
+  p.counters.add(Counter::overflows);
+  push_overflow(p, gs.subspan(kept), Reason::moved);
+}
+
+void settle_free_gs(Actor& actor, const LockedQueue& queue) {
+  Scheduler& s = actor.scheduler;
+  if (s.layout.lock_covers_free_list && &queue == s.shared.front().get()) s.gs.settle(actor.free_gs);
+}
+
+int queued(const P& p) {
+  const int in_inbox = p.inbox.size();
+  const int in_next_slot = p.next.load(std::memory_order_acquire) != nullptr ? 1 : 0;
+  return in_inbox + in_next_slot + p.local->size();
+}
+
+bool has_stealable(const P& p) {
+  if (p.inbox.size() > 0) return true;
+  if (p.scheduler.next_slot_is_stealable && p.next.load() != nullptr) return true;
+  return p.local->size() > 0;
+}
+
+}  // namespace gmplab::core

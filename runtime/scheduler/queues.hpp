@@ -1,0 +1,32 @@
+#pragma once
+
+#include <mutex>
+#include <span>
+
+#include "scheduler/scheduler.hpp"
+
+// Moves Gs into and out of the queues. A function that takes only a P is for that P's holder.
+
+namespace gmplab::core {
+
+/// Queues a G where the queue policy says, and wakes an M if one is needed.
+void make_runnable(Actor& actor, G& g, policy::Reason reason);
+
+G* take_next_slot(P& p);
+/// Takes one G, or a batch of which the others go to the local queue.
+G* take_shared(P& p, int index, bool batch);
+/// The same for a caller that holds the queue's lock, which this releases. The queue is not empty.
+G& take_shared_locked(P& p, LockedQueue& queue, bool batch, std::unique_lock<detail::Lock>& held);
+/// Moves the inbox to the local queue, as far as there is room.
+void drain_inbox(P& p);
+/// Adds Gs taken from elsewhere to the local queue.
+void keep(P& p, std::span<policy::G* const> gs);
+/// Called whenever the lock of a shared queue is held anyway.
+void settle_free_gs(Actor& actor, const LockedQueue& queue);
+
+// Any thread may call these.
+
+int queued(const P& p);
+bool has_stealable(const P& p);
+
+}  // namespace gmplab::core

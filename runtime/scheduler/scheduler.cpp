@@ -1,0 +1,142 @@
+// Builds a run's Ps and queues, and works out from the policies who reaches what.
+
+#include "scheduler/scheduler.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+
+namespace gmplab::core {
+namespace {
+
+using policy::Reach;
+
+/// Sampling would make a total over fewer events than this a matter of luck.
+constexpr int timed_exactly = 1024;
+
+// Generators are told apart by stream: three for each actor, clear of those that workloads use.
+constexpr std::uint64_t first_stream = std::uint64_t{1} << 62U;
+constexpr std::uint64_t sysmon_stream = max_procs;
+constexpr std::uint64_t gate_stream = max_procs + 1;
+
+std::vector<std::unique_ptr<LockedQueue>> make_shared_queues(const Scheduler& s) {
+  if (s.layout.shared_queues < 1) throw BadInput("a queue policy needs at least one shared queue");
+  std::vector<std::unique_ptr<LockedQueue>> queues(s.layout.shared_queues);
+  for (int i = 0; i < s.layout.shared_queues; ++i) {
+    queues[i] = std::make_unique<LockedQueue>(s.policies.queue->make_shared(i));
+  }
+  return queues;
+}
+
+Group* group_of(Scheduler& s, const PSet& members, Group* wider) {
+  for (const auto& group : s.groups) {
+    if (group->members == members && group->wider == wider) return group.get();
+  }
+  Group& group = *s.groups.emplace_back(std::make_unique<Group>());
+  group.members = members;
+  group.wider = wider;
+  return &group;
+}
+
+/// The Ps that reach one queue.
+struct Reachers {
+  void add(int p, Reach reach) {
+    all[p] = reach != Reach::none;
+    prompt[p] = reach == Reach::prompt;
+  }
+
+  Group* audience(Scheduler& s) const {
+    Group* widest = group_of(s, all, nullptr);
+    return prompt.none() || prompt == all ? widest : group_of(s, prompt, widest);
+  }
+
+  PSet prompt;
+  PSet all;
+};
+
+void connect_shared_queue(Scheduler& s, int queue) {
+  Reachers reachers;
+  for (const auto& p : s.ps) {
+    reachers.add(p->id, s.policies.queue->reach(p->id, queue));
+    if (reachers.all[p->id]) p->shared_queues.push_back(queue);
+  }
+  if (reachers.all.none()) {
+    throw BadInput(fmt::format("the queue policy lets no P reach shared queue {}", queue));
+  }
+  if (queue == 0 && s.layout.lock_covers_idle_lists && reachers.all != s.everyone().members) {
+    throw BadInput("the queue policy must let every P reach the queue that locks the idle lists");
+  }
+  s.shared[queue]->audience = reachers.audience(s);
+}
+
+void connect_victim(Scheduler& s, P& victim) {
+  Reachers reachers;
+  for (const auto& thief : s.ps) {
+    if (thief.get() == &victim) continue;
+    reachers.add(thief->id, s.policies.steal->reach(thief->id, victim.id));
+    thief->victims[victim.id] = reachers.all[thief->id];
+  }
+  if (reachers.all.none()) return;
+  reachers.add(victim.id, Reach::prompt);
+  victim.audience = reachers.audience(s);
+}
+
+void join_groups(Scheduler& s, P& p) {
+  for (const auto& group : s.groups) {
+    if (group->members[p.id]) p.groups.push_back(group.get());
+  }
+  std::stable_sort(p.groups.begin(), p.groups.end(), [](const Group* a, const Group* b) {
+    return a->members.count() < b->members.count();
+  });
+}
+
+void assign_binding(Scheduler& s, P& p) {
+  const CpuSet& cpus = s.policies.placement.empty() ? s.plan.cpus : s.policies.placement[p.id];
+  const auto known = std::find(s.bindings.begin(), s.bindings.end(), cpus);
+  p.binding = static_cast<int>(known - s.bindings.begin());
+  if (known == s.bindings.end()) s.bindings.push_back(cpus);
+  p.cpu.store(cpus[p.id % cpus.size()]);  // A guess, until an M holds it.
+}
+
+}  // namespace
+
+Actor::Actor(Scheduler& scheduler, P* p, std::uint64_t stream)
+    : scheduler(scheduler),
+      p(p),
+      random(scheduler.plan.seed, first_stream + 3 * stream),
+      delay_sampler(scheduler.tuning.sample_period, 0,
+                    Random(scheduler.plan.seed, first_stream + 3 * stream + 1)),
+      time_sampler(scheduler.tuning.sample_period, timed_exactly,
+                   Random(scheduler.plan.seed, first_stream + 3 * stream + 2)) {}
+
+P::P(Scheduler& scheduler, int id)
+    : Actor(scheduler, this, id), id(id), local(scheduler.policies.queue->make_local(id)) {}
+
+Scheduler::Scheduler(const Plan& plan)
+    : plan(plan),
+      procs(plan.procs),
+      topology(plan.machine->topology()),
+      tuning(plan.settings),
+      policies(plan.settings, procs, topology, plan.cpus),
+      layout(policies.queue->layout()),
+      steal_passes(policies.steal->passes()),
+      next_slot_is_stealable(policies.steal->takes_next_slot()),
+      shared(make_shared_queues(*this)),
+      idle_lock(layout.lock_covers_idle_lists ? shared.front()->lock : own_idle_lock),
+      gs(layout.lock_covers_free_list ? &shared.front()->lock : nullptr, tuning.free_batch),
+      stacks(plan.settings),
+      sysmon_actor(*this, nullptr, sysmon_stream),
+      gate_actor(*this, nullptr, gate_stream) {
+  PSet all;
+  for (int id = 0; id < procs; ++id) {
+    assign_binding(*this, *ps.emplace_back(std::make_unique<P>(*this, id)));
+    all.set(id);
+  }
+  group_of(*this, all, nullptr);
+  for (int queue = 0; queue < layout.shared_queues; ++queue) connect_shared_queue(*this, queue);
+  for (const auto& p : ps) connect_victim(*this, *p);
+  for (const auto& p : ps) join_groups(*this, *p);
+}
+
+}  // namespace gmplab::core

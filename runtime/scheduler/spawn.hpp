@@ -1,0 +1,12 @@
+#pragma once
+
+#include <gmplab/go.hpp>
+
+#include "scheduler/scheduler.hpp"
+
+namespace gmplab::core {
+
+/// A G that is in no queue yet. Throws BadInput for options that the run cannot meet.
+G& create_g(Actor& actor, detail::ClosureSource function, const GoOptions* options, Site site);
+
+}  // namespace gmplab::core

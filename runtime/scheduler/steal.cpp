@@ -1,0 +1,179 @@
+#include "scheduler/steal.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "scheduler/queues.hpp"
+#include "timers/timers.hpp"
+
+namespace gmplab::core {
+namespace {
+
+using policy::Place;
+
+std::span<policy::G*> room_for_loot(P& thief, const P& victim, int queued) {
+  const int amount = thief.scheduler.policies.steal->amount(thief.view(), victim.id, queued);
+  thief.in_transit.resize(std::clamp(amount, 1, queued));
+  return thief.in_transit;
+}
+
+// Each of these three leaves its Gs in the thief's `in_transit`, and returns how many.
+
+int rob_local_queue(P& thief, P& victim) {
+  while (const int queued = victim.local->size()) {
+    if (const int taken = victim.local->steal(room_for_loot(thief, victim, queued))) return taken;
+  }
+  return 0;
+}
+
+int rob_inbox(P& thief, P& victim) {
+  if (victim.inbox.size() == 0) return 0;
+  const std::lock_guard held(victim.inbox.lock);
+  if (victim.inbox.held_size() == 0) return 0;
+  for (policy::G*& g : room_for_loot(thief, victim, victim.inbox.held_size())) {
+    g = &victim.inbox.pop();
+  }
+  victim.inbox.publish();
+  return static_cast<int>(thief.in_transit.size());
+}
+
+int rob_next_slot(P& thief, P& victim) {
+  while (G* g = victim.next.load(std::memory_order_relaxed)) {
+    // A G that has just woken another is often about to park, and its P to run the other.
+    if (victim.state.load(std::memory_order_relaxed) == P::State::running) {
+      const Duration wait = thief.scheduler.policies.steal->next_slot_wait(thief.view(), victim.id);
+      if (wait > Duration(0)) platform::sleep(wait);
+    }
+    if (victim.next.compare_exchange_strong(g, nullptr, std::memory_order_acquire)) {
+      thief.in_transit.assign(1, g);
+      thief.counters.add(Counter::steals_next_slot);
+      return 1;
+    }
+    if (const int taken = rob_local_queue(thief, victim)) return taken;
+  }
+  return 0;
+}
+
+G* rob(P& thief, P& victim, Distance distance, bool last_pass) {
+  Scheduler& s = thief.scheduler;
+  platform::charge(platform::Cost::probe);
+  thief.counters.add(Counter::steal_attempts, distance);
+  int taken = rob_local_queue(thief, victim);
+  if (taken == 0) taken = rob_inbox(thief, victim);
+  if (taken == 0 && last_pass && s.next_slot_is_stealable) taken = rob_next_slot(thief, victim);
+  if (taken == 0) return nullptr;
+
+  thief.counters.add(Counter::steals, distance);
+  thief.counters.add(Counter::stolen_gs, taken);
+  thief.counters.add(Counter::found_stolen);
+  s.policies.steal->on_steal(thief.view(), victim.id, taken);
+  G* newest = static_cast<G*>(thief.in_transit[taken - 1]);
+  if (taken > 1) keep(thief, std::span(thief.in_transit).first(taken - 1));
+  return newest;
+}
+
+}  // namespace
+
+G* Thief::search(P& p) {
+  Scheduler& s = p.scheduler;
+  now_ = never;
+  holding_back_ = fired_timers_ = false;
+  const int last = std::max(s.steal_passes, 1) - 1;
+  for (int number = 0; number <= last; ++number) {
+    // Timers are left to the end, so that a busy P has had a chance to fire its own.
+    fired_timers_ = number == last && fire_all_timers(p);
+    if (fired_timers_) return nullptr;
+    if (G* g = pass(p, number, number == last)) return g;
+  }
+  return nullptr;
+}
+
+G* Thief::pass(P& p, int number, bool last) {
+  Scheduler& s = p.scheduler;
+  policy::StealPolicy& policy = *s.policies.steal;
+  const PMask::Snapshot idle = s.idle_ps.snapshot(s.procs);
+  bool tried_shared = s.layout.shared_queues == 1 && s.layout.lock_covers_idle_lists;
+
+  for (int step = 0;; ++step) {
+    const int id = policy.victim(p.view(), number, step);
+    if (id == none) break;
+    if (id < 0 || id >= s.procs) {
+      fail(fmt::format("the steal policy named P {}, but the run has {} Ps", id, s.procs));
+    }
+    if (!p.victims[id] || idle.has(id)) continue;
+
+    P& victim = *s.ps[id];
+    const Distance distance = s.topology.distance(p.cpu.peek(), victim.cpu.peek());
+    // Another node's shared queue comes before its Ps.
+    if (distance == Distance::remote && !std::exchange(tried_shared, true)) {
+      if (G* g = take_from_other_shared(p)) return g;
+    }
+    const auto has_work = [&] { return has_stealable(victim); };
+    if (held_back(p, policy.hold_back(p.view(), id), has_work)) continue;
+    if (G* g = rob(p, victim, distance, last)) return g;
+  }
+  return tried_shared ? nullptr : take_from_other_shared(p);
+}
+
+/// Tries the shared queues that the P reaches but that are not among its sources.
+G* Thief::take_from_other_shared(P& p) {
+  policy::QueuePolicy& policy = *p.scheduler.policies.queue;
+  const std::span<const Place> sources = policy.sources(p.view());
+  for (std::size_t i = 0; i < p.shared_queues.size(); ++i) {
+    const int index = p.shared_queues[(p.id + i) % p.shared_queues.size()];
+    const auto is_this_queue = [&](Place source) {
+      return source.kind == Place::Kind::shared && source.index == index;
+    };
+    if (std::any_of(sources.begin(), sources.end(), is_this_queue)) continue;
+
+    const auto has_work = [&] { return p.scheduler.shared[index]->size() > 0; };
+    if (held_back(p, policy.hold_back(p.view(), index), has_work)) continue;
+    if (G* g = take_shared(p, index, /*batch=*/true)) {
+      p.counters.add(Counter::found_other_shared);
+      return g;
+    }
+  }
+  return nullptr;
+}
+
+/// The wait begins when the thief first sees such work. It does not look again until the wait is
+/// over, as looking would slow down the Ps that the work is being left to.
+template <class HasWork>
+bool Thief::held_back(P& p, Duration wait, HasWork has_work) {
+  if (wait <= Duration(0)) return false;
+  if (saw_work_ == never) {
+    if (!has_work()) return true;
+    saw_work_ = now();
+    p.counters.add(Counter::hold_backs);
+  }
+  if (now() - saw_work_ >= wait) return false;
+  holding_back_ = true;
+  return true;
+}
+
+bool Thief::tries_again(M& m) {
+  P& p = *m.p;
+  if (fired_timers_) return true;
+  if (!holding_back_) {
+    saw_work_ = never;
+    if (first_failed_ == never) {
+      if (!p.scheduler.policies.spin->keep_spinning(p.view(), Duration(0))) return false;
+      first_failed_ = Clock::now();
+    } else if (!p.scheduler.policies.spin->keep_spinning(p.view(), now() - first_failed_)) {
+      return false;
+    }
+  }
+  // Long searches are few and count for much, so from here on this one is timed for certain.
+  p.counters.add(Counter::spin_ns, m.spin_time.stop());
+  m.spin_time.start(p.time_sampler.enabled() ? 1 : 0);
+  platform::pause(p.scheduler.tuning.pauses);
+  return true;
+}
+
+Time Thief::now() {
+  if (now_ == never) now_ = Clock::now();
+  return now_;
+}
+
+}  // namespace gmplab::core

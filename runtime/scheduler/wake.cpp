@@ -1,0 +1,114 @@
+#include "scheduler/wake.hpp"
+
+#include <mutex>
+
+#include "scheduler/idle.hpp"
+#include "scheduler/queues.hpp"
+#include "scheduler/sysmon.hpp"
+#include "scheduler/threads.hpp"
+
+namespace gmplab::core {
+namespace {
+
+using policy::Wake;
+
+void wake_another(Actor& actor, Group& audience) {
+  IdleHold held(actor.scheduler.idle_lock);
+  for (const Group* group = &audience; group != nullptr; group = group->wider) {
+    if (P* p = take_idle(actor.scheduler, *group)) {
+      count_spinner(*p);
+      return start_m(actor, {.p = p, .spinning = true}, held);
+    }
+  }
+}
+
+/// Sysmon clears the deadline before it looks at the queues, so one that is still set covers us.
+void wake_by(Scheduler& s, Time deadline) {
+  Time promised = s.sysmon.wake_by.load();
+  while (deadline < promised) {
+    if (s.sysmon.wake_by.compare_exchange_strong(promised, deadline)) return rouse_sysmon(s);
+  }
+}
+
+void consult_and_wake(Actor& actor, Group& audience, policy::Reason reason) {
+  Scheduler& s = actor.scheduler;
+  if (audience.idle.load() == 0 && (audience.wider == nullptr || audience.wider->idle.load() == 0)) {
+    return;
+  }
+  // A policy may decline only where the caller's own P will come to the work.
+  const bool reaches = actor.p != nullptr && audience.widest().members[actor.p->id];
+  const Wake wake = reaches ? s.policies.spin->wake(actor.view(), reason) : Wake::unless_spinning();
+  if (wake.kind == Wake::Kind::unless_spinning) return wake_spinner(actor, audience);
+  if (wake.kind == Wake::Kind::always) return wake_another(actor, audience);
+
+  actor.counters.add(Counter::wakes_declined);
+  if (s.tuning.verify) s.wake_declined.store(true);
+  if (wake.kind == Wake::Kind::within) wake_by(s, later(Clock::now(), wake.delay));
+}
+
+}  // namespace
+
+void announce(Actor& actor, Group& audience, policy::Reason reason) {
+  platform::fence();  // Pairs with the one in `look_again`.
+  consult_and_wake(actor, audience, reason);
+}
+
+void announce_to(Actor& actor, P& target, policy::Reason reason) {
+  platform::fence();  // As in `announce`.
+  if (target.state.load() == P::State::idle) {
+    IdleHold held(actor.scheduler.idle_lock);
+    if (take_idle(target)) return start_m(actor, {.p = &target}, held);
+  }
+  if (target.audience != nullptr) consult_and_wake(actor, *target.audience, reason);
+}
+
+void wake_spinner(Actor& actor, Group& audience) {
+  for (Group* group = &audience; group != nullptr; group = group->wider) {
+    if (group->spinning.load() != 0) return;
+    if (group->idle.load() == 0) continue;
+    // Counting the spinner first lets only one of many producers go on to the lock.
+    int nobody = 0;
+    if (!group->spinning.compare_exchange_strong(nobody, 1)) return;
+
+    IdleHold held(actor.scheduler.idle_lock);
+    if (P* p = take_idle(actor.scheduler, *group)) {
+      for (Group* other : p->groups) {
+        if (other != group) other->spinning.fetch_add(1);
+      }
+      return start_m(actor, {.p = p, .spinning = true}, held);
+    }
+    // Undone under the lock, so that the next P to go idle does not rely on this spinner.
+    group->spinning.fetch_sub(1);
+  }
+}
+
+void wake_for_queued_work(Actor& actor) {
+  platform::fence();
+  for (const auto& queue : actor.scheduler.shared) {
+    if (queue->size() > 0) wake_spinner(actor, *queue->audience);
+  }
+  for (const auto& p : actor.scheduler.ps) {
+    if (p->audience != nullptr && has_stealable(*p)) wake_spinner(actor, *p->audience);
+  }
+}
+
+void count_spinner(P& p) {
+  for (Group* group : p.groups) group->spinning.fetch_add(1);
+}
+
+void begin_spinning(M& m) {
+  m.spinning = true;
+  m.p->counters.add(Counter::spins);
+  m.spin_time.start(m.p->time_sampler.pick());
+}
+
+void end_spinning(M& m, P& p) {
+  m.spinning = false;
+  for (Group* group : p.groups) group->spinning.fetch_sub(1);
+}
+
+void wake_successor(P& p) {
+  for (Group* group : p.groups) wake_spinner(p, *group);
+}
+
+}  // namespace gmplab::core

@@ -1,0 +1,58 @@
+#include "stats/collect.hpp"
+
+namespace gmplab::core {
+namespace {
+
+void add_counters(Stats& stats, const Scheduler& s) {
+  for (std::size_t i = 0; i < counter_names.size(); ++i) {
+    const std::string name = counter_names.at(i);
+    // A time that was not measured is left out, as zero would be a wrong number.
+    if (s.tuning.sample_period == 0 && name.ends_with("_ns")) continue;
+
+    std::uint64_t total = s.sysmon_actor.counters[i] + s.gate_actor.counters[i];
+    for (const auto& m : s.idle.all_ms) total += m->self.counters[i];
+    std::vector<std::uint64_t>& per_p = stats.counters_per_p[name];
+    for (const auto& p : s.ps) total += per_p.emplace_back(p->counters[i]);
+    stats.counters[name] = total;
+  }
+  stats.counters["threads_peak"] = s.idle.all_ms.size() - s.idle.unstarted.size();
+  stats.counters.merge(s.stacks.counters());
+  s.policies.report(stats.counters);
+}
+
+void add_bindings(Stats& stats, const Scheduler& s) {
+  bool confirmed = true;
+  for (const auto& p : s.ps) {
+    const CpuSet& real = stats.bindings.emplace_back(p->confirmed_binding);
+    confirmed &= real.empty() || real == s.bindings[p->binding];
+  }
+  if (!confirmed) stats.flags.emplace_back("binding_refused");
+}
+
+}  // namespace
+
+Stats collect(const Scheduler& s) {
+  Stats stats;
+  stats.wall = s.outcome.wall;
+  stats.cpu = s.outcome.cpu;
+  stats.peak_memory = s.outcome.peak_memory;
+  stats.procs = s.procs;
+  stats.settings = s.plan.settings;
+  stats.cpus = s.plan.cpus;
+  stats.environment["stack_guard"] = s.stacks.guard();
+  for (const auto& p : s.ps) stats.run_delay.merge(p->run_delay);
+  add_counters(stats, s);
+  add_bindings(stats, s);
+  if (s.procs > s.plan.machine->default_procs(static_cast<int>(s.plan.cpus.size()))) {
+    stats.flags.emplace_back("oversubscribed");
+  }
+  return stats;
+}
+
+void add_machine_report(Stats& stats, const platform::Machine& machine) {
+  stats.counters.merge(machine.counters());
+  stats.environment.merge(machine.facts());
+  for (std::string& flag : machine.flags()) stats.flags.push_back(std::move(flag));
+}
+
+}  // namespace gmplab::core

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+#include <gmplab/random.hpp>
+#include <gmplab/time.hpp>
+
+namespace gmplab::core {
+
+/// Picks the events that are worth a look at the clock. The gaps are random, because a fixed one
+/// would fall in step with a workload that repeats itself.
+class Sampler {
+ public:
+  /// Picks one event in `period` on average, and none if that is 0. The first `exact` events
+  /// are all picked, so that a total over few of them is no estimate.
+  Sampler(int period, int exact, Random random)
+      : random_(random), period_(period), exact_(period == 0 ? 0 : exact), left_(gap()) {}
+
+  /// How many events this one stands for; 0 if it is not picked.
+  int pick() {
+    if (exact_ > 0) {
+      --exact_;
+      return 1;
+    }
+    if (period_ == 0 || --left_ > 0) return 0;
+    left_ = gap();
+    return period_;
+  }
+
+  bool enabled() const { return period_ != 0; }
+
+ private:
+  int gap() { return period_ == 0 ? 0 : 1 + random_.below(2 * period_ - 1); }
+
+  Random random_;
+  int period_;
+  int exact_;
+  int left_;
+};
+
+/// Times an event that may stand for several, or for none.
+class Stopwatch {
+ public:
+  void start(int weight) {
+    weight_ = weight;
+    if (weight > 0) began_ = Clock::now();
+  }
+  /// In nanoseconds, times the weight.
+  std::uint64_t stop() const { return weight_ > 0 ? (Clock::now() - began_).count() * weight_ : 0; }
+
+ private:
+  Time began_;
+  int weight_ = 0;
+};
+
+}  // namespace gmplab::core
