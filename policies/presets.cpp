@@ -31,15 +31,13 @@ const RegisterPreset gm("gm", "Go 1.0: one lock, one queue, and each G handed to
 const RegisterPreset global("global", "gmp with the global queue as its only queue",
                             gmp_with({{"queue", "global"}}));
 
-const RegisterPreset numa("numa", "pinned, with a queue for each node and remote steals held back",
-                          gmp_with({{"queue", "node"},
-                                    {"steal", "nearest"},
-                                    {"placement", "compact"}}));
+const RegisterPreset numa(
+    "numa", "pinned, with a queue for each node and remote steals held back",
+    gmp_with({{"queue", "node"}, {"steal", "nearest"}, {"placement", "compact"}}));
 
-const RegisterPreset partitioned("partitioned", "a FIFO queue for each P, and no stealing",
-                                 gmp_with({{"queue", "partitioned"},
-                                           {"steal", "none"},
-                                           {"spin", "never"}}));
+const RegisterPreset partitioned(
+    "partitioned", "a FIFO queue for each P, and no stealing",
+    gmp_with({{"queue", "partitioned"}, {"steal", "none"}, {"spin", "never"}}));
 
 }  // namespace
 }  // namespace gmplab::policy

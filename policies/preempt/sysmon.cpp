@@ -22,9 +22,10 @@ class SysmonSlice final : public PreemptPolicy {
   Duration slice_;
 };
 
-const Register<SysmonSlice> registered(
-    "sysmon", "sysmon asks a G to stop when its time slice is over",
-    {Parameter::duration("slice", "10ms", "1us", "60s", "the length of a time slice")});
+const Register<SysmonSlice> registered("sysmon",
+                                       "sysmon asks a G to stop when its time slice is over",
+                                       {Parameter::duration("slice", "10ms", "1us", "60s",
+                                                            "the length of a time slice")});
 
 }  // namespace
 }  // namespace gmplab::policy

@@ -20,7 +20,8 @@ class Global final : public QueuePolicy {
   }
 };
 
-const Register<Global> registered("global", "one shared FIFO, from which a P takes one G at a time");
+const Register<Global> registered("global",
+                                  "one shared FIFO, from which a P takes one G at a time");
 
 }  // namespace
 }  // namespace gmplab::policy

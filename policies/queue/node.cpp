@@ -46,8 +46,8 @@ class NodeQueues final : public LocalQueues {
   Place place(const View& view, G& g, Reason reason) override {
     if (wants_another_p(view, g)) return Place::inbox(g.wanted_p);
     const int here = overflow_queue(view);
-    const bool goes_home = g.home_node != none && ps_on_[g.home_node] > 0 &&
-                           (return_home_ || g.last_p == none);
+    const bool goes_home =
+        g.home_node != none && ps_on_[g.home_node] > 0 && (return_home_ || g.last_p == none);
     const int node = goes_home ? g.home_node : here;
     const bool urgent = reason == Reason::spawned || reason == Reason::woken;
     return urgent && node == here && view.p() != none ? nearby() : Place::shared(node);

@@ -20,8 +20,8 @@ class Timed final : public TunableSpin {
 
 const Register<Timed> registered(
     "timed", "every M without work searches for a set time",
-    TunableSpin::parameters(
-        {Parameter::duration("time", "50us", "0ns", "1s", "how long an M searches before it parks")}));
+    TunableSpin::parameters({Parameter::duration("time", "50us", "0ns", "1s",
+                                                 "how long an M searches before it parks")}));
 
 }  // namespace
 }  // namespace gmplab::policy

@@ -69,7 +69,8 @@ Settings settle(const std::string& preset, const Overrides& changes,
   for (const Kind kind : policy::kinds) {
     const std::string key(name_of(kind));
     const auto change = changes.find(key);
-    const Entry& chosen = find_policy(kind, change != changes.end() ? change->second : base.at(key));
+    const Entry& chosen =
+        find_policy(kind, change != changes.end() ? change->second : base.at(key));
     parameters.push_back(Parameter::choice(key, {chosen.name}, "the policy of this kind"));
     parameters.insert(parameters.end(), chosen.parameters.begin(), chosen.parameters.end());
 

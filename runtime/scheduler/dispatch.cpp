@@ -190,9 +190,10 @@ M& running_m(const char* call) {
   M* m = current_m();
   if (m != nullptr && m->g != nullptr && m->p != nullptr) return *m;
   const bool in_call = m != nullptr && m->g != nullptr;
-  throw std::logic_error(fmt::format(
-      "{} needs a running G, but was called {}", call,
-      in_call ? "inside gmplab::blocking" : "outside one; a foreign thread can use gmplab::submit"));
+  throw std::logic_error(fmt::format("{} needs a running G, but was called {}", call,
+                                     in_call
+                                         ? "inside gmplab::blocking"
+                                         : "outside one; a foreign thread can use gmplab::submit"));
 }
 
 }  // namespace gmplab::core

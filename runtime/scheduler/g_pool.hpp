@@ -26,7 +26,8 @@ class GPool {
   };
 
   /// `lock` guards the shared list; null for a lock of its own.
-  GPool(detail::Lock* lock, int batch) : lock_(lock != nullptr ? *lock : own_lock_), batch_(batch) {}
+  GPool(detail::Lock* lock, int batch)
+      : lock_(lock != nullptr ? *lock : own_lock_), batch_(batch) {}
 
   /// A free G with a new id. Throws std::bad_alloc.
   G& take(Stock& stock);

@@ -33,7 +33,8 @@ Plan::Plan(const Config& config)
   }
   if (procs > 0) machine->fit(procs);
   cpus = chosen_cpus(settings.text("cpus"), machine->topology());
-  if (procs == 0) procs = std::min(machine->default_procs(static_cast<int>(cpus.size())), max_procs);
+  if (procs == 0)
+    procs = std::min(machine->default_procs(static_cast<int>(cpus.size())), max_procs);
   if (config.reserve_outside_cpu) {
     outside_cpus = machine->reserve_outside(cpus, procs, settings.text("cpus") == "all");
   }

@@ -134,7 +134,8 @@ G* take_shared(P& p, int index, bool batch) {
 
 G& take_shared_locked(P& p, LockedQueue& queue, bool batch, std::unique_lock<detail::Lock>& held) {
   const int size = queue.held_size();
-  const int count = batch ? std::clamp(p.scheduler.policies.queue->batch(p.view(), size), 1, size) : 1;
+  const int count =
+      batch ? std::clamp(p.scheduler.policies.queue->batch(p.view(), size), 1, size) : 1;
   G& first = queue.pop();
   p.in_transit.resize(count - 1);
   for (policy::G*& g : p.in_transit) g = &queue.pop();
@@ -144,7 +145,8 @@ G& take_shared_locked(P& p, LockedQueue& queue, bool batch, std::unique_lock<det
 
   if (count > 1) {
     keep(p, p.in_transit);
-    // An M that was about to park may have missed these Gs on their way from one queue to the other.
+    // An M that was about to park may have missed these Gs on their way from one queue to the
+    // other.
     if (p.audience != nullptr) announce(p, *p.audience, Reason::moved);
   }
   return first;
@@ -174,7 +176,8 @@ void keep(P& p, std::span<policy::G* const> gs) {
 
 void settle_free_gs(Actor& actor, const LockedQueue& queue) {
   Scheduler& s = actor.scheduler;
-  if (s.layout.lock_covers_free_list && &queue == s.shared.front().get()) s.gs.settle(actor.free_gs);
+  if (s.layout.lock_covers_free_list && &queue == s.shared.front().get())
+    s.gs.settle(actor.free_gs);
 }
 
 int queued(const P& p) {

@@ -79,7 +79,8 @@ Stats conduct(const Plan& plan, const Config& config, const std::function<void()
   for (const auto& m : s.idle.all_ms) m->thread.join();
   for (OutsideThread* outside : s.outcome.outside) outside->join();
 
-  if (s.outcome.deadlocked) s.outcome.error = std::make_exception_ptr(Deadlock(describe_deadlock(s)));
+  if (s.outcome.deadlocked)
+    s.outcome.error = std::make_exception_ptr(Deadlock(describe_deadlock(s)));
   Stats stats = collect(s);
   stats.counters["abandoned"] = abandon_gs(s);
   if (s.outcome.error) std::rethrow_exception(s.outcome.error);
@@ -97,7 +98,7 @@ Stats run(const Config& config, std::function<void()> root, Site site) {
   Stats stats;
 
   platform::Machine::Program program;
-  program.main = [&] { stats = conduct(plan, config, root, site, scheduler, watchdog); };
+  program.main = [&] { stats = core::conduct(plan, config, root, site, scheduler, watchdog); };
   program.stalled = [&](const std::string& cause) { watchdog->stall(cause); };
   if (plan.settings.boolean("verify")) {
     program.at_rest = [&] {

@@ -12,7 +12,8 @@ namespace {
 
 void check(const Scheduler& s, const GoOptions& options) {
   if (options.p < none || options.p >= s.procs) {
-    throw BadInput(fmt::format("a G asks for P {}, but the Ps are 0 to {}", options.p, s.procs - 1));
+    throw BadInput(
+        fmt::format("a G asks for P {}, but the Ps are 0 to {}", options.p, s.procs - 1));
   }
   if (options.node < none || options.node >= s.topology.nodes()) {
     throw BadInput(fmt::format("a G asks for node {}, but the nodes are 0 to {}", options.node,

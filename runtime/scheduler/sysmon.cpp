@@ -44,7 +44,8 @@ class Sysmon {
       : s_(s),
         actor_(s.sysmon_actor),
         watchdog_(watchdog),
-        longest_sleep_(std::min(s.tuning.sysmon_max_sleep, s.policies.preempt->sysmon_sleep_limit())),
+        longest_sleep_(
+            std::min(s.tuning.sysmon_max_sleep, s.policies.preempt->sysmon_sleep_limit())),
         watched_(s.procs) {}
 
   void run() {
@@ -55,7 +56,8 @@ class Sysmon {
       const std::uint32_t bell = s_.sysmon.bell.load();
       if (s_.stopping()) return;
       if (dozing_ && was_roused()) plan_round(Clock::now(), /*alert=*/true);
-      const Time deadline = std::min({next_round_, watchdog_.next_look(), s_.sysmon.wake_by.load()});
+      const Time deadline =
+          std::min({next_round_, watchdog_.next_look(), s_.sysmon.wake_by.load()});
       platform::futex_wait(s_.sysmon.bell, bell, deadline);
 
       now = Clock::now();
@@ -115,7 +117,8 @@ class Sysmon {
 
     const std::uint64_t tick = p.tick.load(std::memory_order_relaxed);
     watched.slice.see(tick, now);
-    const bool expired = s_.policies.preempt->expired(actor_.view(), p.id, watched.slice.seen_for(now));
+    const bool expired =
+        s_.policies.preempt->expired(actor_.view(), p.id, watched.slice.seen_for(now));
     if (expired) {
       p.expired_tick.store(tick);
       p.signal.fetch_or(P::preempt);

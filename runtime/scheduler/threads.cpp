@@ -125,7 +125,8 @@ bool watch(M& m) {
   while (true) {
     const Time until = s.idle.watch_until.load();
     const Time now = Clock::now();
-    if (now < until) platform::futex_wait(m.bell, 0, rounded(now, until, s.tuning.timer_resolution));
+    if (now < until)
+      platform::futex_wait(m.bell, 0, rounded(now, until, s.tuning.timer_resolution));
     m.bell.fetch_and(~M::earlier_timer);
 
     const std::lock_guard held(s.idle_lock);

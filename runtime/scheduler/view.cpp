@@ -11,7 +11,9 @@ int View::procs() const { return caller_.scheduler.procs; }
 int View::idle_ps() const { return caller_.scheduler.everyone().idle.load(); }
 int View::spinning_ms() const { return caller_.scheduler.everyone().spinning.load(); }
 
-bool View::is_idle(int p) const { return caller_.scheduler.ps.at(p)->state.load() == P::State::idle; }
+bool View::is_idle(int p) const {
+  return caller_.scheduler.ps.at(p)->state.load() == P::State::idle;
+}
 
 bool View::is_busy(int p) const {
   return caller_.scheduler.ps.at(p)->state.load() == P::State::running;

@@ -32,7 +32,8 @@ void wake_by(Scheduler& s, Time deadline) {
 
 void consult_and_wake(Actor& actor, Group& audience, policy::Reason reason) {
   Scheduler& s = actor.scheduler;
-  if (audience.idle.load() == 0 && (audience.wider == nullptr || audience.wider->idle.load() == 0)) {
+  if (audience.idle.load() == 0 &&
+      (audience.wider == nullptr || audience.wider->idle.load() == 0)) {
     return;
   }
   // A policy may decline only where the caller's own P will come to the work.

@@ -117,9 +117,10 @@ void Watchdog::look_for_stall() {
 
   constexpr int idle_share = 20;
   if (platform::process_cpu_time() - cpu_when_silent_ < s_.tuning.stall_after / idle_share) {
-    stall(fmt::format("a G has blocked its thread for {} (stall.after) outside gmplab::blocking, "
-                      "perhaps on a std::mutex",
-                      how_long));
+    stall(
+        fmt::format("a G has blocked its thread for {} (stall.after) outside gmplab::blocking, "
+                    "perhaps on a std::mutex",
+                    how_long));
   }
   // It keeps nobody waiting and may yet finish.
   if (silent_looks_ == looks_per_stall + 1) {

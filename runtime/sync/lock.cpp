@@ -41,7 +41,8 @@ void Lock::wait() {
   core::Counters& counters = m->actor().counters;
   const bool of_program = guards_ == Guards::program;
   counters.add(of_program ? Counter::program_lock_waits : Counter::lock_waits);
-  counters.add(of_program ? Counter::program_lock_wait_ns : Counter::lock_wait_ns, stopwatch.stop());
+  counters.add(of_program ? Counter::program_lock_wait_ns : Counter::lock_wait_ns,
+               stopwatch.stop());
   if (!of_program) counters.add(Counter::lock_sleeps, sleeps);
 }
 

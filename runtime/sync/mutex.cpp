@@ -29,7 +29,8 @@ void Mutex::lock() {
 bool Mutex::try_lock() {
   std::uint32_t state = state_.load(std::memory_order_relaxed);
   while ((state & locked) == 0) {
-    if (state_.compare_exchange_strong(state, state | locked, std::memory_order_acquire)) return true;
+    if (state_.compare_exchange_strong(state, state | locked, std::memory_order_acquire))
+      return true;
   }
   return false;
 }

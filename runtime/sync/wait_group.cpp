@@ -31,7 +31,8 @@ void WaitGroup::wait() {
   if (state == 0) return;
 
   detail::Waiter waiter;
-  while ((state & has_waiters) == 0 && !state_.compare_exchange_strong(state, state | has_waiters)) {
+  while ((state & has_waiters) == 0 &&
+         !state_.compare_exchange_strong(state, state | has_waiters)) {
     if (state == 0) return;
   }
   waiters_.push_back(waiter);

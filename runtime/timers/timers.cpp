@@ -11,7 +11,8 @@ namespace {
 
 void publish_earliest(P& p) {
   const Time earliest = p.timers.earliest();
-  if (earliest != p.earliest_timer.peek()) p.earliest_timer.store(earliest, std::memory_order_release);
+  if (earliest != p.earliest_timer.peek())
+    p.earliest_timer.store(earliest, std::memory_order_release);
 }
 
 /// `now` is read from the clock when it is first needed.
