@@ -68,6 +68,7 @@ Stats conduct(const Plan& plan, const Config& config, const std::function<void()
   G& first = create_g(s.sysmon_actor, detail::ClosureSource::of(body), nullptr, site);
   for (auto p = s.ps.rbegin(); p != s.ps.rend(); ++p) put_idle(**p);
 
+  platform::bind(plan.cpus);  // Sysmon is part of the run. The machine restores the binding.
   open_gate(s);
   make_runnable(s.sysmon_actor, first, policy::Reason::submitted);
   run_sysmon(s, *watchdog);
