@@ -1,20 +1,19 @@
 // This host, as a machine to run on.
 
+#include "platform/native/machine.hpp"
+
 #include <fmt/core.h>
 #include <sys/resource.h>
 
 #include <algorithm>
 #include <cmath>
 #include <gmplab/errors.hpp>
-#include <gmplab/platform/machine.hpp>
 #include <gmplab/platform/thread.hpp>
 #include <iterator>
 #include <optional>
 
 #include "platform/linux/host_facts.hpp"
 #include "platform/linux/signal_stack.hpp"
-#include "platform/native/cgroup.hpp"
-#include "platform/native/running.hpp"
 #include "platform/native/timer_slack.hpp"
 #include "topology/load.hpp"
 
@@ -52,6 +51,8 @@ rusage process_usage() {
 
 class Host final : public Machine {
  public:
+  explicit Host(CpuCgroups cgroups) : cgroups_(std::move(cgroups)) {}
+
   std::string name() const override { return "native"; }
   std::string description() const override { return "This host's real CPUs and kernel"; }
   bool simulated() const override { return false; }
@@ -140,8 +141,12 @@ class Host final : public Machine {
 
 const Topology& running_topology() { return *running; }
 
+std::unique_ptr<Machine> open_host(CpuCgroups cgroups) {
+  return std::make_unique<Host>(std::move(cgroups));
+}
+
 std::unique_ptr<Machine> Machine::open(const std::string& name) {
-  if (name.empty() || name == "native") return std::make_unique<Host>();
+  if (name.empty() || name == "native") return open_host(CpuCgroups());
   throw BadInput(fmt::format(
       "unknown machine '{}': a program linked with gmplab::gmplab runs only on 'native'; link "
       "gmplab::sim for simulated machines",

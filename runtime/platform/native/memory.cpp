@@ -7,7 +7,7 @@
 #include <system_error>
 
 #include "platform/linux/footprint.hpp"
-#include "platform/native/running.hpp"
+#include "platform/native/machine.hpp"
 #include "topology/hwloc.hpp"
 
 namespace gmplab::platform {

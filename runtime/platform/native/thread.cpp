@@ -36,8 +36,8 @@ struct Thread::Handle {
     const std::lock_guard hold(mutex);
     int error = pthread_create(&id, &attributes, run, this);
     pthread_attr_destroy(&attributes);
-    // The CPUs are gone. As in `bind`, that is no reason not to run.
-    if (error == EINVAL) error = pthread_create(&id, nullptr, run, this);
+    // The CPUs are gone, or a sandbox forbids binding. As in `bind`, that is no reason not to run.
+    if (error != 0 && error != EAGAIN) error = pthread_create(&id, nullptr, run, this);
     return error;
   }
 

@@ -4,7 +4,6 @@
 #include <sys/mman.h>
 
 #include <algorithm>
-#include <fstream>
 #include <gmplab/random.hpp>
 #include <limits>
 #include <string>
@@ -156,25 +155,6 @@ TEST(StackPool, ACanaryNoticesAnOverrun) {
     EXPECT_FALSE(pool.intact(stack));
   }
   EXPECT_EQ(pool.guard(), "canary");
-}
-
-TEST(StackPool, ArenasOptOutOfHugePages) {
-  if (!std::ifstream("/sys/kernel/mm/transparent_hugepage/enabled")) {
-    GTEST_SKIP() << "this kernel has no huge pages";
-  }
-  StackPool pool(with());
-  StackPool::Cache cache;
-  const auto address = reinterpret_cast<std::uintptr_t>(pool.take(cache, 0).data());
-
-  // The first mapping that ends above the address holds it.
-  std::ifstream mappings("/proc/self/smaps");
-  std::uintptr_t end = 0;
-  std::string line;
-  while (std::getline(mappings, line) && !(end > address && line.starts_with("VmFlags:"))) {
-    const std::size_t dash = line.find('-');
-    if (dash < line.find(' ')) end = std::stoull(line.substr(dash + 1), nullptr, 16);
-  }
-  EXPECT_NE(line.find(" nh"), std::string::npos) << line;
 }
 
 }  // namespace

@@ -4,12 +4,11 @@
 #include <algorithm>
 #include <cerrno>
 #include <csignal>
-#include <gmplab/platform/machine.hpp>
 #include <gmplab/platform/thread.hpp>
 #include <stdexcept>
 #include <vector>
 
-#include "platform/native/cgroup.hpp"
+#include "platform/native/machine.hpp"
 #include "platform/native/timer_slack.hpp"
 #include "runtime/scratch_folder.hpp"
 
@@ -166,6 +165,26 @@ TEST(Host, ReservesACpuOnlyIfTheRunCanSpareIt) {
   const CpuSet spare = machine->reserve_outside(cpus, 1, false);
   ASSERT_EQ(spare.size(), 1U);
   EXPECT_NE(spare, cpus);
+}
+
+TEST(Host, AQuotaLowersTheDefaultPsAndAThrottledRunIsFlagged) {
+  const test::ScratchFolder folder;
+  folder.write("cgroup", "0::/\n");
+  folder.write("mountinfo", "2 1 0:2 / " + folder.path() + " rw - cgroup2 x rw\n");
+  folder.write("cpu.max", "250000 100000\n");
+  folder.write("cpu.stat", "nr_throttled 4\n");
+  const auto machine = open_host(CpuCgroups(folder.path()));
+  EXPECT_EQ(machine->default_procs(64), 3);
+  EXPECT_EQ(machine->default_procs(2), 2);
+  EXPECT_EQ(machine->facts().at("cpu_quota"), "2.5");
+
+  const auto flags_after = [&](const std::string& statistics) {
+    const auto main = [&] { folder.write("cpu.stat", statistics); };
+    machine->execute({machine->parameters(), {}}, 1, {main, {}, {}});
+    return machine->flags();
+  };
+  EXPECT_EQ(flags_after("nr_throttled 5\n"), std::vector<std::string>{"throttled"});
+  EXPECT_EQ(flags_after("nr_throttled 5\n"), std::vector<std::string>{});
 }
 
 TEST(CpuCgroups, Version2TakesTheTightestQuotaOnTheWayUp) {

@@ -1,0 +1,67 @@
+// A sanitized build is clean only if it can still find faults in Gs. These tests plant some.
+
+#if defined(GMPLAB_ADDRESS_SANITIZER) || defined(GMPLAB_THREAD_SANITIZER)
+
+#include <array>
+#include <atomic>
+#include <cstdlib>
+#include <limits>
+
+#include "runtime/change_thread.hpp"
+#include "runtime/every_preset.hpp"
+
+namespace gmplab::test {
+namespace {
+
+class SanitizerDeathTest : public EveryPreset {
+  void SetUp() override { GTEST_FLAG_SET(death_test_style, "threadsafe"); }
+};
+GMPLAB_TEST_EVERY_PRESET(SanitizerDeathTest);
+
+#ifdef GMPLAB_ADDRESS_SANITIZER
+
+TEST_P(SanitizerDeathTest, AnOverrunOfALocalArrayIsFoundAfterAMove) {
+  const auto overrun = [] {
+    std::array<char, 16> local{};
+    char* volatile start = local.data();
+    change_thread();
+    start[local.size()] = 1;
+  };
+  EXPECT_DEATH(run(overrun), "stack-buffer-overflow.*'local'");
+}
+
+TEST_P(SanitizerDeathTest, UndefinedArithmeticIsFound) {
+  volatile int largest = std::numeric_limits<int>::max();
+  EXPECT_DEATH(run([&] { largest = largest + 1; }), "signed integer overflow");
+}
+
+#else
+
+// Gs that take turns on one thread are ordered by that, so these two are on two threads at once.
+TEST_P(SanitizerDeathTest, ARaceBetweenTwoGsIsFound) {
+  const auto race = [] {
+    static volatile int unguarded;
+    std::atomic<int> steps;
+    const auto meet = [&](int target) {
+      steps.fetch_add(1, std::memory_order_relaxed);
+      while (steps.load(std::memory_order_relaxed) < target) platform::yield_thread();
+    };
+    in_gs(2, [&](int index) {
+      blocking([&] {
+        meet(2);
+        if (index == 0) unguarded = 1;
+        meet(4);
+        if (index == 1) unguarded = unguarded + 1;
+        meet(6);
+      });
+    });
+  };
+  EXPECT_DEATH((run(race), std::exit(0)), "data race.*unguarded");
+}
+
+#endif
+
+}  // namespace
+}  // namespace gmplab::test
+
+#endif

@@ -1,0 +1,154 @@
+// The stacks of real Gs: their guards, and what is said when one is overrun.
+
+#include <gmock/gmock.h>
+#include <sys/auxv.h>
+
+#include <algorithm>
+#include <array>
+#include <csignal>
+#include <fstream>
+#include <iostream>
+
+#include "runtime/change_thread.hpp"
+#include "runtime/every_preset.hpp"
+#include "runtime/process.hpp"
+
+namespace gmplab::test {
+namespace {
+
+constexpr std::size_t kib = 1024;
+
+/// Uses about a kibibyte of stack for each level.
+[[gnu::noinline]] int recurse(std::size_t levels) {
+  std::array<volatile char, kib> frame;
+  for (volatile char& byte : frame) byte = 1;
+  return levels == 0 ? 0 : recurse(levels - 1) + frame.back();
+}
+
+void recurse_endlessly() { recurse(SIZE_MAX); }
+
+/// Writes only to its lowest byte, which lies beyond both the stack and the guard.
+[[gnu::noinline]] void enter_huge_frame() {
+  std::array<char, 512 * kib> frame;
+  char* volatile lowest = frame.data();
+  *lowest = 1;
+}
+
+class GStack : public EveryPreset {};
+GMPLAB_TEST_EVERY_PRESET(GStack);
+
+TEST_P(GStack, ManyGsParkOnAKernelWithoutGuardRegions) {
+  // Either of the larger numbers is more than Linux allows mprotect guards for, by default.
+  const int gs = sanitized ? 200 : procs() == 2 ? 100'000 : 20'000;
+  int most_mappings = 0;
+  std::ifstream("/proc/sys/vm/max_map_count") >> most_mappings;
+
+  WaitGroup all_have_started(gs);
+  const auto park = [&](int /*index*/) {
+    all_have_started.done();
+    all_have_started.wait();
+  };
+  const Stats stats = run([&] { in_gs(gs, park); }, {{"stack.guard", "mprotect"}});
+  EXPECT_GT(stats.counters.at("stacks_peak"), gs);
+  EXPECT_EQ(stats.environment.at("stack_guard"), gs < most_mappings / 4 ? "mprotect" : "canary");
+}
+
+TEST_P(GStack, OptsOutOfHugePages) {
+  if (!std::ifstream("/sys/kernel/mm/transparent_hugepage/enabled")) {
+    GTEST_SKIP() << "this kernel has no huge pages";
+  }
+  run([] {
+    const void* frame = __builtin_frame_address(0);
+    const std::vector<Mapped> all = mappings();
+    const auto arena = std::find_if(all.begin(), all.end(),
+                                    [&](const Mapped& mapped) { return mapped.holds(frame); });
+    ASSERT_NE(arena, all.end());
+    EXPECT_TRUE(arena->has("nh")) << arena->flags;
+  });
+}
+
+TEST_P(GStack, EveryMHasASignalStackThatHoldsThisCpusRegisters) {
+  run([] {
+    in_gs(procs(), [](int /*index*/) {
+      stack_t before{};
+      stack_t after{};
+      sigaltstack(nullptr, &before);
+      change_thread();
+      sigaltstack(nullptr, &after);
+      EXPECT_NE(before.ss_sp, after.ss_sp);
+      EXPECT_GT(std::min(before.ss_size, after.ss_size), getauxval(AT_MINSIGSTKSZ) + 64 * kib);
+    });
+  });
+}
+
+TEST(GStackSize, IsSetForARunOrForOneG) {
+  const auto deep = [] { EXPECT_EQ(recurse(1000), 1000); };
+  run({.procs = 1, .settings = {{"stack.size", "2MiB"}}}, deep);
+  run({.procs = 1}, [&] {
+    WaitGroup running(1);
+    go({.stack_size = 2048 * kib}, [&] {
+      deep();
+      running.done();
+    });
+    running.wait();
+  });
+}
+
+class GStackDeathTest : public EveryPreset {
+ protected:
+  void SetUp() override { GTEST_FLAG_SET(death_test_style, "threadsafe"); }
+
+  /// Runs `fault` in a G of its own, which first says who it is and moves to another thread.
+  static void run_faulty(void (*fault)(), const std::string& guard = "auto") {
+    const auto faulty = [fault] {
+      std::cerr << "the culprit is G " << current_g_id() << "\n";
+      change_thread();
+      fault();
+    };
+    const auto root = [&] {
+      go(faulty, {"faulty.cpp", 7});
+      Chan<int>().recv();
+    };
+    run(root, {{"stack.size", "128KiB"}, {"stack.guard", guard}});
+  }
+};
+GMPLAB_TEST_EVERY_PRESET(GStackDeathTest);
+
+MATCHER(reports_its_overflow, "") {
+  const std::size_t id = arg.find_first_of("0123456789", arg.find("the culprit is G"));
+  if (id == std::string::npos) return false;
+  return arg.find("stack overflow in G " + std::to_string(std::stoull(arg.substr(id))) +
+                  ", spawned at faulty.cpp:7. Its stack is 128KiB; raise the setting stack.size") !=
+         std::string::npos;
+}
+
+TEST_P(GStackDeathTest, EndlessRecursionNamesTheGItsStackAndTheSetting) {
+  EXPECT_DEATH(run_faulty(recurse_endlessly), reports_its_overflow());
+  EXPECT_DEATH(run_faulty(recurse_endlessly, "mprotect"), reports_its_overflow());
+  EXPECT_DEATH(run_faulty([] { blocking(recurse_endlessly); }), reports_its_overflow());
+}
+
+TEST_P(GStackDeathTest, OneFrameLargerThanTheGuardIsAnOverflow) {
+  EXPECT_DEATH(run_faulty(enter_huge_frame), reports_its_overflow());
+}
+
+TEST_P(GStackDeathTest, ACanaryReportsAtTheNextSwitch) {
+  EXPECT_DEATH(run_faulty([] { recurse(132); }, "canary"), reports_its_overflow());
+}
+
+TEST_P(GStackDeathTest, ANullPointerIsNotCalledAnOverflow) {
+  const auto write_to_null = [] {
+    volatile int* volatile nowhere = nullptr;
+    *nowhere = 1;
+  };
+  // A sanitizer's own handler reports the fault, and exits.
+  const auto crashed = [](int status) {
+    return sanitized ? status != 0 : testing::KilledBySignal(SIGSEGV)(status);
+  };
+  using testing::HasSubstr;
+  EXPECT_EXIT(run_faulty(write_to_null), crashed,
+              testing::AllOf(HasSubstr("the culprit"), testing::Not(HasSubstr("overflow"))));
+}
+
+}  // namespace
+}  // namespace gmplab::test
