@@ -27,3 +27,15 @@ gmplab_add_tests(runtime-tests PLATFORM native LABEL runtime FOLDERS
 if("sim" IN_LIST GMPLAB_PLATFORMS)
   gmplab_add_tests(sim-tests PLATFORM sim LABEL sim FOLDERS runtime/platform/sim runtime/simulated)
 endif()
+
+if(NOT GMPLAB_SANITIZE)
+  add_test(NAME Install.AProgramOutsideTheTreeBuildsAndRuns COMMAND "${CMAKE_COMMAND}"
+    "-DBUILD=${PROJECT_BINARY_DIR}" "-DCOMPILER=${CMAKE_CXX_COMPILER}"
+    "-DGENERATOR=${CMAKE_GENERATOR}" "-DPREFIXES=${CMAKE_PREFIX_PATH}"
+    -P "${CMAKE_CURRENT_SOURCE_DIR}/install/check.cmake")
+  add_test(NAME Micro.EachTimesTheWholeProcessAndDoesWhatItSays COMMAND "${CMAKE_COMMAND}"
+    "-DMICRO=$<TARGET_FILE:gmplab-micro>"
+    -P "${CMAKE_CURRENT_SOURCE_DIR}/workloads/micro/check.cmake")
+  set_tests_properties(Install.AProgramOutsideTheTreeBuildsAndRuns
+    Micro.EachTimesTheWholeProcessAndDoesWhatItSays PROPERTIES TIMEOUT 300)
+endif()

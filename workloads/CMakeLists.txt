@@ -29,3 +29,7 @@ foreach(platform IN LISTS GMPLAB_PLATFORMS)
     gmplab-runner gmplab-library-${platform} OpenSSL::Crypto)
   install(TARGETS gmplab-${platform} DESTINATION "${CMAKE_INSTALL_LIBEXECDIR}/gmplab")
 endforeach()
+
+if(GMPLAB_TESTS)
+  add_subdirectory(micro)
+endif()

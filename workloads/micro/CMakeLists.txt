@@ -1,0 +1,7 @@
+# gmplab-micro: the cost of single operations on this host.
+
+find_package(benchmark CONFIG REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(gmplab-micro ${sources})
+target_link_libraries(gmplab-micro PRIVATE gmplab::gmplab benchmark::benchmark_main)
