@@ -8,17 +8,18 @@
 namespace gmplab::sim {
 namespace {
 
-/// Returns once the caller's CPU has the word's line, to read or to write.
-Line& fetch(Simulation& machine, const void* word, Access access) {
-  Fiber& caller = machine.self();
-  Line& line = machine.caches.line(word);
-  if (machine.caches.hits(line, caller.cpu, access)) return line;
+/// Whether the caller has the line, and nobody has asked for it. Then it need wait for no one.
+bool undisputed(Simulation& machine, Line& line, Access access) {
+  return line.in_flight == 0 && machine.caches.hits(line, machine.self().cpu, access);
+}
 
+/// Returns once the caller's CPU has the line, to read or to write.
+[[gnu::noinline]] void fetch(Simulation& machine, Line& line, Access access) {
+  Fiber& caller = machine.catch_up();
+  if (machine.caches.hits(line, caller.cpu, access)) return;
   caller.clock = machine.caches.request(line, caller.cpu, access, machine.now());
   machine.catch_up();
-  Line& arrived = machine.caches.line(word);
-  machine.caches.deliver(arrived, caller.cpu, access);
-  return arrived;
+  machine.caches.deliver(line, caller.cpu, access);
 }
 
 }  // namespace
@@ -40,17 +41,20 @@ void on_destroy(const void* word) noexcept {
 void on_load(const void* word) noexcept {
   Simulation* machine = Simulation::live();
   if (machine == nullptr) return;
-  Fiber& caller = machine->enter();
-  fetch(*machine, word, Access::read);
+  Fiber& caller = machine->enter_ahead();
+  Line& line = machine->caches.line(word);
+  if (!undisputed(*machine, line, Access::read)) fetch(*machine, line, Access::read);
   caller.clock += machine->model.cpu.hit;
 }
 
 void on_update(const void* word) noexcept {
   Simulation* machine = Simulation::live();
   if (machine == nullptr) return;
-  Fiber& caller = machine->enter();
+  Fiber& caller = machine->enter_ahead();
   machine->drain();
-  machine->publish(fetch(*machine, word, Access::write));
+  Line& line = machine->caches.line(word);
+  if (!undisputed(*machine, line, Access::write)) fetch(*machine, line, Access::write);
+  machine->publish(line);
   caller.clock = std::max(caller.clock, caller.stores_done) + machine->model.cpu.update;
 }
 
@@ -61,12 +65,14 @@ bool on_store(void* word, const void* value, std::size_t size, std::memory_order
     on_update(word);
     return true;
   }
-  Fiber& caller = machine->enter();
+  Fiber& caller = machine->enter_ahead();
   const bool lingers = machine->model.tester.store_buffers;
   if (lingers) {
     caller.buffer.push(word, value, size);
   } else {
-    machine->write_behind(word);
+    Line& line = machine->caches.line(word);
+    if (!undisputed(*machine, line, Access::write)) machine->catch_up();
+    machine->write_behind(line);
   }
   caller.clock += machine->model.cpu.hit;
   return !lingers;
@@ -87,7 +93,7 @@ using sim::Tick;
 void fence() {
   Simulation* machine = Simulation::live();
   if (machine == nullptr) return std::atomic_thread_fence(std::memory_order_seq_cst);
-  sim::Fiber& caller = machine->enter();
+  sim::Fiber& caller = machine->enter_ahead();
   machine->drain();
   caller.clock = std::max(caller.clock, caller.stores_done) + machine->model.cpu.fence;
 }
@@ -103,7 +109,7 @@ void charge(Cost cost) {
 void charge(Duration time) {
   Simulation* machine = Simulation::live();
   if (machine == nullptr) return;
-  machine->enter();
+  machine->enter_ahead();
   machine->drain();
   machine->note_progress();
   machine->spend(std::max<Tick>(time.count(), 1));
@@ -112,12 +118,11 @@ void charge(Duration time) {
 void note_read(const void* start, std::size_t bytes) {
   Simulation* machine = Simulation::live();
   if (machine == nullptr) return;
-  sim::Fiber& caller = machine->enter();
+  sim::Fiber& caller = machine->enter_ahead();
   sim::OverlappedMisses misses;
-  sim::for_each_line(start, bytes, [&](const void* address) {
-    sim::Line& line = machine->caches.line(address);
+  machine->caches.for_each_line(start, bytes, [&](sim::Line& line) {
     if (machine->caches.hits(line, caller.cpu, Access::read)) return;
-    const Tick now = machine->now();
+    const Tick now = caller.clock;
     misses.add(machine->caches.request(line, caller.cpu, Access::read, now) - now);
     machine->caches.deliver(line, caller.cpu, Access::read);
   });
@@ -127,8 +132,9 @@ void note_read(const void* start, std::size_t bytes) {
 void note_write(const void* start, std::size_t bytes) {
   Simulation* machine = Simulation::live();
   if (machine == nullptr) return;
-  sim::Fiber& caller = machine->enter();
-  sim::for_each_line(start, bytes, [&](const void* address) { machine->write_behind(address); });
+  sim::Fiber& caller = machine->enter_ahead();
+  machine->caches.for_each_line(start, bytes,
+                                [&](sim::Line& line) { machine->write_behind(line); });
   caller.clock += machine->model.cpu.hit;
 }
 

@@ -27,11 +27,12 @@ Tick Caches::request(Line& line, int cpu, Access access, Tick now) {
   const Tick start = std::max(now, line.free_at);
   const int source = line.free_at > now ? line.heir : line.owner;
   Distance distance = layout_.distance(cpu, source);
-  if (line.shared != 0 && source == line.owner) {
+  if (line.shared && source == line.owner) {
     distance = access == Access::read ? nearest_holder(line, cpu) : farthest_holder(line, cpu);
   }
   ++misses_[static_cast<std::size_t>(distance)];
   queued_ += start - now;
+  ++line.in_flight;
 
   const Tick arrival = start + model_.latency(distance);
   if (access == Access::write) {
@@ -42,9 +43,10 @@ Tick Caches::request(Line& line, int cpu, Access access, Tick now) {
 }
 
 void Caches::deliver(Line& line, int cpu, Access access) {
+  --line.in_flight;
   if (access == Access::write) {
     line.owner = static_cast<std::int16_t>(cpu);
-    line.shared = 0;
+    line.shared = false;
     return;
   }
   if (line.readers == 0) {
@@ -52,8 +54,8 @@ void Caches::deliver(Line& line, int cpu, Access access) {
     readers_.resize(readers_.size() + words_);
   }
   Word* const set = &readers_[line.readers];
-  if (line.shared == 0) std::fill_n(set, words_, 0);
-  line.shared = 1;
+  if (!line.shared) std::fill_n(set, words_, 0);
+  line.shared = true;
   set[cpu / word_bits] |= Word{1} << (cpu % word_bits);
 }
 

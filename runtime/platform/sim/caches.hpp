@@ -26,8 +26,11 @@ class Caches {
  public:
   Caches(const Layout& layout, const Model& model);
 
-  /// The reference lasts until the next call of `line`, from any thread.
   Line& line(const void* address) { return lines_.at(address); }
+  template <class Visit>
+  void for_each_line(const void* start, std::size_t bytes, Visit visit) {
+    lines_.for_each(start, bytes, visit);
+  }
 
   /// Makes these lines as if nobody had used them.
   void forget(const void* start, std::size_t bytes);
@@ -35,7 +38,7 @@ class Caches {
   /// Memory that nobody has used in this run belongs to the first CPU that asks.
   bool hits(Line& line, int cpu, Access access) const {
     if (line.owner == Line::nobody) renew(line, cpu);
-    if (line.shared == 0) return line.owner == cpu;
+    if (!line.shared) return line.owner == cpu;
     return access == Access::read && (line.owner == cpu || has_copy(line, cpu));
   }
 
@@ -45,7 +48,7 @@ class Caches {
   /// Forgets the line's past, and gives it to `cpu`.
   static void renew(Line& line, int cpu) {
     line.owner = line.heir = static_cast<std::int16_t>(cpu);
-    line.shared = 0;
+    line.shared = false;
     line.free_at = 0;
   }
 

@@ -35,6 +35,9 @@ class Kernel {
   /// Sets the CPUs that a thread may use, and moves it if it is on another.
   void confine(Fiber& thread, std::vector<int> allowed, Tick now);
 
+  /// Whether an SMT sibling of this busy CPU is busy too.
+  bool shares_core(int cpu) const { return busy_in_core_[layout_[cpu].core] > 1; }
+
   Tick cpu_time(Tick now) const;
   void report(std::map<std::string, std::uint64_t>& counters) const;
 

@@ -1,10 +1,11 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <gmplab/platform/cost.hpp>
-#include <set>
+#include <map>
 #include <utility>
 #include <vector>
 
@@ -18,89 +19,111 @@ struct Fiber;
 struct Line {
   static constexpr std::int16_t nobody = -1;
 
-  std::uintptr_t number = 0;  ///< Its address over the line size; 0 for a free entry.
   /// When the last write in its queue will have been served.
   Tick free_at = 0;
   /// Threads that busy-wait on a word in it, linked through `Fiber::next_watcher`.
   Fiber* watchers = nullptr;
   /// Where `Caches` keeps its set of readers; 0 if it never had one.
-  std::uint32_t readers : 31 = 0;
-  /// Whether that set is in use: a CPU other than `owner` has a copy.
-  std::uint32_t shared : 1 = 0;
+  std::uint32_t readers = 0;
+  /// The requests for it that have not been delivered yet.
+  std::uint32_t in_flight = 0;
   std::int16_t owner = nobody;  ///< The CPU that wrote it last.
   std::int16_t heir = nobody;   ///< The CPU that will own it at `free_at`.
+  /// Whether the set of readers is in use: a CPU other than `owner` has a copy.
+  bool shared = false;
 };
 
-/// Calls `visit` with one address in each line that these bytes lie on.
-template <class Visit>
-void for_each_line(const void* start, std::size_t bytes, Visit visit) {
-  const std::size_t skew = reinterpret_cast<std::uintptr_t>(start) % platform::cache_line;
-  for (std::size_t offset = 0; offset < bytes;) {
-    visit(static_cast<const std::byte*>(start) + offset);
-    offset += platform::cache_line - (offset == 0 ? skew : 0);
-  }
-}
-
 /// The lines by address. Addresses only name lines; they never decide an order.
+///
+/// Neighbours are kept together in a block, since a G or the top of a stack is used as a whole.
+/// A line never moves. A look-up prefetches the memory itself, which the program is about to use,
+/// so that the host's misses on the two overlap.
 class LineTable {
  public:
-  /// Adds the line if it is new. The reference lasts until the next call.
+  /// Adds the line if it is new.
   Line& at(const void* address) {
-    Line& line = slot_for(number_of(address));
-    return line.number != 0 ? line : add(number_of(address));
+    __builtin_prefetch(address);
+    const std::uintptr_t number = number_of(address);
+    return block_of(number)[number % block_size];
   }
 
-  /// Visits the lines in the table that these bytes lie on. A whole stack is cheap to pass.
+  /// Visits the lines that these bytes lie on, and adds those that are new.
+  template <class Visit>
+  void for_each(const void* start, std::size_t bytes, Visit visit) {
+    if (bytes == 0) return;
+    for (std::size_t offset = 0; offset < bytes; offset += platform::cache_line) {
+      __builtin_prefetch(static_cast<const std::byte*>(start) + offset);
+    }
+    const std::uintptr_t end = end_of(start, bytes);
+    for (std::uintptr_t number = number_of(start); number < end;) {
+      Block& block = block_of(number);
+      do {
+        visit(block[number % block_size]);
+      } while (++number < end && number % block_size != 0);
+    }
+  }
+
+  /// Like `for_each`, but may skip new lines. A whole stack is cheap to pass.
   template <class Visit>
   void for_each_known(const void* start, std::size_t bytes, Visit visit) {
     if (bytes == 0) return;
-    const auto visit_range = [&](std::uintptr_t from, std::uintptr_t to) {
-      for (std::uintptr_t number = from; number < to; ++number) {
-        if (Line& line = slot_for(number); line.number != 0) visit(line);
-      }
-    };
     const std::uintptr_t first = number_of(start);
-    const std::uintptr_t end = number_of(static_cast<const std::byte*>(start) + bytes - 1) + 1;
-    if (end - first <= group_size) return visit_range(first, end);
-    for (auto group = groups_.lower_bound(first - first % group_size);
-         group != groups_.end() && *group < end; ++group) {
-      visit_range(std::max(first, *group), std::min(end, *group + group_size));
+    const std::uintptr_t end = end_of(start, bytes);
+    for (auto entry = blocks_.lower_bound(first / block_size);
+         entry != blocks_.end() && entry->first * block_size < end; ++entry) {
+      const std::uintptr_t base = entry->first * block_size;
+      for (auto number = std::max(first, base); number < std::min(end, base + block_size);
+           ++number) {
+        visit(entry->second[number - base]);
+      }
     }
   }
 
  private:
   static constexpr unsigned first_bits = 10;
-  static constexpr std::uintptr_t group_size = 64;
+  static constexpr std::uintptr_t block_size = 8;
+
+  using Block = std::array<Line, block_size>;
+  struct Slot {
+    std::uintptr_t key = 0;  // A line's number over `block_size`; 0 for a free slot.
+    Block* block = nullptr;
+  };
 
   static std::uintptr_t number_of(const void* address) {
     return reinterpret_cast<std::uintptr_t>(address) / platform::cache_line;
   }
-
-  Line& slot_for(std::uintptr_t number) {
-    std::size_t slot = (number * 0x9e3779b97f4a7c15U) >> (64 - bits_);
-    while (slots_[slot].number != number && slots_[slot].number != 0) {
-      slot = (slot + 1) & (slots_.size() - 1);
-    }
-    return slots_[slot];
+  static std::uintptr_t end_of(const void* start, std::size_t bytes) {
+    return number_of(static_cast<const std::byte*>(start) + bytes - 1) + 1;
   }
 
-  [[gnu::noinline]] Line& add(std::uintptr_t number) {
-    if (++used_ > slots_.size() / 2) {
+  Block& block_of(std::uintptr_t number) {
+    Block* const block = slot_for(number / block_size).block;
+    return block != nullptr ? *block : add(number / block_size);
+  }
+
+  Slot& slot_for(std::uintptr_t key) {
+    std::size_t slot = (key * 0x9e3779b97f4a7c15U) >> (64 - bits_);
+    while (index_[slot].key != key && index_[slot].key != 0) {
+      slot = (slot + 1) & (index_.size() - 1);
+    }
+    return index_[slot];
+  }
+
+  [[gnu::noinline]] Block& add(std::uintptr_t key) {
+    if (blocks_.size() >= index_.size() / 2) {
       ++bits_;
-      for (const Line& line : std::exchange(slots_, std::vector<Line>(std::size_t{1} << bits_))) {
-        if (line.number != 0) slot_for(line.number) = line;
+      for (const Slot& slot : std::exchange(index_, std::vector<Slot>(std::size_t{1} << bits_))) {
+        if (slot.key != 0) slot_for(slot.key) = slot;
       }
     }
-    groups_.insert(number - number % group_size);
-    Line& line = slot_for(number);
-    line.number = number;
-    return line;
+    Block& block = blocks_[key];
+    slot_for(key) = {key, &block};
+    return block;
   }
 
+  std::map<std::uintptr_t, Block> blocks_;
   unsigned bits_ = first_bits;
-  std::size_t used_ = 0;
-  std::vector<Line> slots_{std::size_t{1} << first_bits};
-  std::set<std::uintptr_t> groups_;  // The first number of each group that has a line here.
+  std::vector<Slot> index_{std::size_t{1} << first_bits};  // A hash table over `blocks_`.
 };
 
 }  // namespace gmplab::sim

@@ -140,6 +140,10 @@ Model::Model(const Settings& settings) {
   tester = {.random_interleaving = own.text("interleave") == "random",
             .store_buffers = own.boolean("store_buffers"),
             .longest_delay = time("longest_delay")};
+  if (!tester.random_interleaving && !tester.store_buffers) {
+    lead = {.own_core = *std::min_element(latencies.begin() + 1, latencies.end()) - 1,
+            .shared_core = std::ranges::min(latencies) - 1};
+  }
   fault = {.thread_start = own.real("fault.thread_start"),
            .spurious_wake = own.real("fault.spurious_wake"),
            .late_timer = time("fault.late_timer")};

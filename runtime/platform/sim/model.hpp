@@ -25,6 +25,12 @@ struct Model {
   std::array<Tick, distance_count> latencies{};
   std::array<Tick, platform::cost_count> prices{};
 
+  /// How far ahead of the others a thread may run: just under the least time that one of them
+  /// needs to take a line from it. That depends on whether its SMT sibling is busy.
+  struct {
+    Tick own_core, shared_core;
+  } lead{};
+
   struct {
     Tick hit, update, fence, pause, clock;
   } cpu{};

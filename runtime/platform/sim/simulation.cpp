@@ -69,7 +69,8 @@ Fiber* Simulation::next_to_run() {
     now_ = agenda_.first().time;
     Fiber& thread = *threads_[agenda_.first().thread];
     if (thread.state == Fiber::State::running) {
-      agenda_.set(thread.number, no_tick);
+      agenda_.begin_first();
+      lead_ = kernel.shares_core(thread.cpu) ? model.lead.shared_core : model.lead.own_core;
       return &thread;
     }
     if (thread.state == Fiber::State::queued) {
@@ -113,7 +114,7 @@ void Simulation::intervene() {
     return;
   }
   spend(model.tester.random_interleaving ? chance.delay() : 0);
-  if (!running_->buffer.empty() && chance.drains()) write_behind(running_->buffer.commit_oldest());
+  if (!running_->buffer.empty() && chance.drains()) commit_oldest_store();
 }
 
 Fiber& Simulation::create(std::function<void()> body, std::vector<int> allowed, Tick when) {
@@ -175,8 +176,10 @@ void Simulation::wake(Fiber& thread) {
 
 void Simulation::watch(const void* word, Tick until, bool deadline) {
   Fiber& caller = *running_;
+  Line& line = caches.line(word);
+  const Tick began = caller.clock;
   caller.watched = word;
-  caller.next_watcher = std::exchange(caches.line(word).watchers, &caller);
+  caller.next_watcher = std::exchange(line.watchers, &caller);
   caller.spinning = deadline;
   caller.clock = std::max(caller.clock, until);
   set_resting(caller, true);
@@ -184,8 +187,9 @@ void Simulation::watch(const void* word, Tick until, bool deadline) {
 
   set_resting(caller, false);
   caller.spinning = false;
+  caller.clock = std::max(caller.clock, began);  // It may have been ahead of the writer.
   if (std::exchange(caller.watched, nullptr) == nullptr) return;
-  Fiber** link = &caches.line(word).watchers;
+  Fiber** link = &line.watchers;
   while (*link != &caller) link = &(*link)->next_watcher;
   *link = caller.next_watcher;
 }
@@ -204,17 +208,18 @@ void Simulation::alert_watchers(Line& line) {
   }
 }
 
-void Simulation::write_behind(const void* address) {
+void Simulation::claim(Line& line) {
   Fiber& caller = *running_;
-  Line& line = caches.line(address);
-  if (!caches.hits(line, caller.cpu, Access::write)) {
-    // It does wait for its turn, or a loop of stores could book the line far into the future.
-    caller.clock = std::max(caller.clock, line.free_at);
-    const Tick arrival = caches.request(line, caller.cpu, Access::write, now_);
-    caller.stores_done = std::max(caller.stores_done, arrival);
-    caches.deliver(line, caller.cpu, Access::write);
-  }
-  publish(line);
+  const Tick asked = caller.clock;
+  // It does wait for its turn, or a loop of stores could book the line far into the future.
+  caller.clock = std::max(asked, line.free_at);
+  const Tick arrival = caches.request(line, caller.cpu, Access::write, asked);
+  caller.stores_done = std::max(caller.stores_done, arrival);
+  caches.deliver(line, caller.cpu, Access::write);
+}
+
+void Simulation::commit_oldest_store() {
+  write_behind(caches.line(running_->buffer.commit_oldest()));
 }
 
 void Simulation::set_resting(Fiber& thread, bool resting) {

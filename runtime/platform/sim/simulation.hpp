@@ -8,6 +8,10 @@
 // of virtual time, and code between two platform calls takes no time at all. When no thread is
 // due, time jumps to the next event.
 //
+// Catching up at every call would make switches most of a large run's host time, and most calls
+// do not need it. Nobody can take a line from a core faster than the line travels. So while a
+// thread only hits in its own cache, it may run that far ahead of the others (`enter_ahead`).
+//
 // This class keeps time and switches threads. `Kernel` gives out CPUs, and `Caches` and `Regions`
 // price memory. atomics.cpp, threads.cpp and regions.cpp build the platform's calls from them.
 
@@ -56,16 +60,23 @@ class Simulation {
 
   /// Begins a platform call. On return no thread has anything to do before the caller's clock.
   Fiber& enter() {
-    if (++events_ >= intervene_at_) [[unlikely]] {
-      intervene();
-    }
+    count_event();
     return catch_up();
+  }
+
+  /// Begins a call whose outcome no other thread can change but by taking a line from the caller.
+  /// The time of the call is the caller's clock, which `now` may lag.
+  Fiber& enter_ahead() {
+    count_event();
+    Fiber& caller = *running_;
+    if (caller.clock - lead_ >= agenda_.horizon()) suspend();
+    return caller;
   }
 
   /// Lets time pass until the caller's clock.
   Fiber& catch_up() {
     Fiber& caller = *running_;
-    if (caller.clock >= agenda_.first().time) suspend();
+    if (caller.clock >= agenda_.horizon()) suspend();
     now_ = caller.clock;
     return caller;
   }
@@ -99,10 +110,13 @@ class Simulation {
   }
 
   /// The caller writes a line without waiting for it to arrive, as plain stores do.
-  void write_behind(const void* address);
+  void write_behind(Line& line) {
+    if (!caches.hits(line, running_->cpu, Access::write)) claim(line);
+    publish(line);
+  }
   /// Makes the caller's buffered stores visible.
   void drain() {
-    while (!running_->buffer.empty()) write_behind(running_->buffer.commit_oldest());
+    while (!running_->buffer.empty()) commit_oldest_store();
   }
 
   void add_resident(std::int64_t bytes);
@@ -121,10 +135,18 @@ class Simulation {
  private:
   static void start(void* fiber);
 
+  void count_event() {
+    if (++events_ >= intervene_at_) [[unlikely]] {
+      intervene();
+    }
+  }
+
   void intervene();
   Fiber* next_to_run();
   [[noreturn]] void stall(const Program& program, const std::string& reason);
   void set_resting(Fiber& thread, bool resting);
+  void claim(Line& line);
+  void commit_oldest_store();
   void alert_watchers(Line& line);
 
   static inline constinit thread_local Simulation* live_here = nullptr;
@@ -134,6 +156,7 @@ class Simulation {
   Agenda agenda_;
   Fiber* running_ = nullptr;
   Tick now_ = boot_tick;
+  Tick lead_ = 0;  // How far the running thread may be ahead of the others.
   std::uint64_t events_ = 0;
   std::uint64_t progress_at_ = 0;
   std::uint64_t intervene_at_ = 0;

@@ -110,7 +110,7 @@ CpuSet binding() {
 int current_cpu() {
   Simulation* machine = Simulation::live();
   if (machine == nullptr) return 0;
-  Fiber& caller = machine->enter();
+  Fiber& caller = machine->enter_ahead();
   caller.clock += machine->model.cpu.hit;
   return machine->layout[caller.cpu].id;
 }
@@ -182,7 +182,7 @@ void yield_thread() {
 
 void pause(int times) {
   if (Simulation* machine = Simulation::live()) {
-    machine->enter().clock += std::max<Tick>(times * machine->model.cpu.pause, 1);
+    machine->enter_ahead().clock += std::max<Tick>(times * machine->model.cpu.pause, 1);
   }
 }
 
@@ -190,7 +190,7 @@ bool spin_while(const Atomic<std::uint32_t>& word, std::uint32_t value, Time dea
   Simulation* machine = Simulation::live();
   if (machine == nullptr) return word.load() != value;
   while (poll(*machine, word) == value) {
-    if (machine->now() >= tick(deadline)) return false;
+    if (machine->self().clock > tick(deadline)) return false;
     machine->watch(&word, tick(deadline), true);
   }
   return true;
@@ -199,7 +199,7 @@ bool spin_while(const Atomic<std::uint32_t>& word, std::uint32_t value, Time dea
 Duration burn(Duration time, const Atomic<std::uint32_t>& interrupt) {
   Simulation* machine = Simulation::live();
   if (machine == nullptr) return Duration::zero();
-  const Fiber& caller = machine->catch_up();
+  const Fiber& caller = machine->self();
   const Tick end = sim::after(caller.cpu_time_at(caller.clock), std::max<Tick>(time.count(), 0));
   const auto left = [&] { return std::max<Tick>(end - caller.cpu_time_at(caller.clock), 0); };
 
@@ -234,7 +234,8 @@ std::uint64_t peak_resident_memory() { return Simulation::peak_resident(); }
 
 gmplab::Time gmplab::Clock::now() noexcept {
   if (sim::Simulation* machine = sim::Simulation::live()) {
-    machine->enter().clock += machine->model.cpu.clock;
+    sim::Tick& clock = machine->enter_ahead().clock;
+    return Time(Duration(std::exchange(clock, clock + machine->model.cpu.clock)));
   }
   const sim::Simulation* machine = sim::Simulation::present();
   return Time(Duration(machine != nullptr ? machine->now() : sim::boot_tick));
