@@ -8,6 +8,7 @@ set(GMPLAB_SANITIZE "" CACHE STRING "address or thread: build the native platfor
 include(GNUInstallDirs)
 include(cmake/compiler.cmake)
 include(cmake/dependencies.cmake)
+include(cmake/precompiled.cmake)
 
 # The runtime, the policies and the workloads are each compiled once for each platform.
 if(GMPLAB_SANITIZE)

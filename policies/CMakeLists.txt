@@ -1,13 +1,11 @@
 # gmplab::gmplab and gmplab::sim: the runtime with every policy in this folder.
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-if(NOT EXISTS "${PROJECT_SOURCE_DIR}/runtime/policy/registry.cpp")
-  list(FILTER sources EXCLUDE REGEX placement/)
-endif()
 
 foreach(platform IN LISTS GMPLAB_PLATFORMS)
   add_library(gmplab-policies-${platform} STATIC ${sources})
   target_link_libraries(gmplab-policies-${platform} PUBLIC gmplab-runtime-${platform})
+  gmplab_use_precompiled(gmplab-policies-${platform} standard)
 
   # Nothing refers to a policy, which registers itself, so the linker must be told to keep it.
   add_library(gmplab-library-${platform} INTERFACE)

@@ -16,6 +16,7 @@ foreach(platform IN LISTS GMPLAB_PLATFORMS)
   target_link_libraries(${library}
     PUBLIC Threads::Threads
     PRIVATE Boost::context fmt::fmt PkgConfig::hwloc)
+  gmplab_use_precompiled(${library} standard)
 endforeach()
 
 if(TARGET gmplab-runtime-sim)

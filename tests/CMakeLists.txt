@@ -1,6 +1,11 @@
 find_package(GTest CONFIG REQUIRED)
 include(GoogleTest)
 
+# Tests are long to compile and short to run.
+add_compile_options(-O1)
+gmplab_precompile(test <gmock/gmock.h> <gtest/gtest.h>)
+target_link_libraries(gmplab-headers-test PRIVATE GTest::gmock)
+
 # gmplab_add_tests(<target> PLATFORM native|sim LABEL <ctest label> FOLDERS <folder>...)
 # One executable from every source file in the folders, which may use the runtime's own headers.
 function(gmplab_add_tests target)
@@ -11,8 +16,7 @@ function(gmplab_add_tests target)
     return()
   endif()
   add_executable(${target} ${sources})
-  # Tests are long to compile and short to run.
-  target_compile_options(${target} PRIVATE -O1)
+  gmplab_use_precompiled(${target} test)
   target_include_directories(${target} PRIVATE . "${PROJECT_SOURCE_DIR}/runtime")
   target_link_libraries(${target} PRIVATE
     gmplab-library-${arg_PLATFORM} GTest::gmock GTest::gtest_main)

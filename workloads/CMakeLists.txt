@@ -11,22 +11,16 @@ add_library(gmplab-runner OBJECT EXCLUDE_FROM_ALL ${runner_sources})
 target_compile_features(gmplab-runner PRIVATE cxx_std_20)
 target_include_directories(gmplab-runner PRIVATE . "${PROJECT_SOURCE_DIR}/runtime/include")
 target_link_libraries(gmplab-runner PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
+gmplab_use_precompiled(gmplab-runner standard)
 # JSON is slow to optimise, and none of it is timed.
 set_property(SOURCE runner/main.cpp PROPERTY COMPILE_OPTIONS -O1)
-
-string(TOUPPER "${CMAKE_BUILD_TYPE}" build_type)
-get_directory_property(options COMPILE_OPTIONS)
-list(FILTER options EXCLUDE REGEX "^-W|prefix-map")
-string(JOIN " " flags ${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_${build_type}} ${options})
-set_property(SOURCE runner/build.cpp PROPERTY COMPILE_DEFINITIONS
-  "GMPLAB_COMPILER=\"${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}\""
-  "GMPLAB_COMPILER_FLAGS=R\"flags(${flags})flags\"")
 
 foreach(platform IN LISTS GMPLAB_PLATFORMS)
   add_executable(gmplab-${platform} EXCLUDE_FROM_ALL ${sources})
   target_include_directories(gmplab-${platform} PRIVATE .)
   target_link_libraries(gmplab-${platform} PRIVATE
     gmplab-runner gmplab-library-${platform} OpenSSL::Crypto)
+  gmplab_use_precompiled(gmplab-${platform} standard)
   install(TARGETS gmplab-${platform} DESTINATION "${CMAKE_INSTALL_LIBEXECDIR}/gmplab")
 endforeach()
 

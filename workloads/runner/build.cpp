@@ -9,13 +9,12 @@
 
 namespace gmplab::runner {
 
-Build this_build() {
+std::string build_hash() {
   std::ostringstream bytes;
   if (!(bytes << std::ifstream("/proc/self/exe", std::ios::binary).rdbuf())) {
     throw std::runtime_error("cannot read /proc/self/exe to identify this build");
   }
-  return {fmt::format("{:016x}", std::hash<std::string_view>{}(bytes.view())), GMPLAB_COMPILER,
-          GMPLAB_COMPILER_FLAGS};
+  return fmt::format("{:016x}", std::hash<std::string_view>{}(bytes.view()));
 }
 
 }  // namespace gmplab::runner

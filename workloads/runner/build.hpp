@@ -4,14 +4,7 @@
 
 namespace gmplab::runner {
 
-/// What tells this executable from others.
-struct Build {
-  /// Of the executable's bytes, so it covers the sources, the plugins and the compiler.
-  std::string hash;
-  std::string compiler;
-  std::string flags;
-};
-
-Build this_build();
+/// Of the executable's bytes, so it covers the sources, the plugins and the compiler.
+std::string build_hash();
 
 }  // namespace gmplab::runner

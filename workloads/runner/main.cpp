@@ -152,10 +152,7 @@ Json write(const Point& point) {
 
 Json write_environment(const Point& point, const Stats& stats) {
   Json environment = stats.environment;
-  const Build build = this_build();
-  environment["build"] = build.hash;
-  environment["compiler"] = build.compiler;
-  environment["compiler_flags"] = build.flags;
+  environment["build"] = build_hash();
   point.machine->fit(point.procs);
   const Topology& topology = point.machine->topology();
   environment["topology"] = {
@@ -217,7 +214,7 @@ Json list() {
                                   {"nodes", machine->topology().nodes()},
                                   {"parameters", write(machine->parameters())}});
   }
-  answer["build"] = this_build().hash;
+  answer["build"] = build_hash();
   return answer;
 }
 
