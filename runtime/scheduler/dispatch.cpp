@@ -122,7 +122,7 @@ void execute(M& m, Found found) {
     fail(fmt::format("G {} came out of a queue although it is not runnable", g.id));
   }
   if (g.frame == nullptr && !give_stack(p, g)) return;
-  platform::note_write(reinterpret_cast<std::byte*>(g.frame) - warm_stack_bytes,
+  platform::note_stack(reinterpret_cast<std::byte*>(g.frame) - warm_stack_bytes,
                        warm_stack_bytes + sizeof(Frame));
 
   if (!found.inherits_slice) p.tick.store(p.tick.peek() + 1, std::memory_order_relaxed);

@@ -38,13 +38,14 @@ void on_destroy(const void* word) noexcept {
   }
 }
 
-void on_load(const void* word) noexcept {
+const void* on_load(const void* word) noexcept {
   Simulation* machine = Simulation::live();
-  if (machine == nullptr) return;
+  if (machine == nullptr) return nullptr;
   Fiber& caller = machine->enter_ahead();
   Line& line = machine->caches.line(word);
   if (!undisputed(*machine, line, Access::read)) fetch(*machine, line, Access::read);
   caller.clock += machine->model.cpu.hit;
+  return caller.buffer.find(word);
 }
 
 void on_update(const void* word) noexcept {
@@ -136,6 +137,21 @@ void note_write(const void* start, std::size_t bytes) {
   machine->caches.for_each_line(start, bytes,
                                 [&](sim::Line& line) { machine->write_behind(line); });
   caller.clock += machine->model.cpu.hit;
+}
+
+void note_stack(const void* start, std::size_t bytes) {
+  Simulation* machine = Simulation::live();
+  if (machine == nullptr) return;
+  sim::Fiber& caller = machine->enter_ahead();
+  sim::Line* top = nullptr;
+  int last_user = sim::Line::nobody;
+  machine->caches.for_each_line(start, bytes, [&](sim::Line& line) {
+    top = &line;
+    last_user = line.owner;
+    machine->write_behind(line);
+  });
+  caller.clock += machine->model.cpu.hit;
+  if (top != nullptr) caller.clock += machine->stacks.use(top->stamp, last_user, caller.cpu);
 }
 
 void note_fresh(const void* start, std::size_t bytes) {

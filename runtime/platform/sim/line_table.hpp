@@ -25,8 +25,10 @@ struct Line {
   Fiber* watchers = nullptr;
   /// Where `Caches` keeps its set of readers; 0 if it never had one.
   std::uint32_t readers = 0;
+  /// For the top line of a stack: see `StackAges`.
+  std::uint32_t stamp = 0;
   /// The requests for it that have not been delivered yet.
-  std::uint32_t in_flight = 0;
+  std::uint16_t in_flight = 0;
   std::int16_t owner = nobody;  ///< The CPU that wrote it last.
   std::int16_t heir = nobody;   ///< The CPU that will own it at `free_at`.
   /// Whether the set of readers is in use: a CPU other than `owner` has a copy.

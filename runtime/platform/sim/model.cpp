@@ -58,6 +58,10 @@ std::vector<Parameter> Model::parameters() {
                           "How much touched data one core's own caches hold"),
           Parameter::size("memory.shared_cache", "32MiB", "0B", "64GiB",
                           "How much touched data one last-level cache holds"),
+          extra("memory.cold_stack", "200ns",
+                "Running on a stack that has left the TLB and the caches"),
+          Parameter::integer("memory.stack_reach", 4096, 1, 1'000'000'000, "stacks",
+                             "How many other stacks a core uses before one is wholly cold"),
 
           cost("runtime.spawn", "15ns", "Filling in a new G"),
           cost("runtime.start", "20ns", "Entering and leaving a context on a warm stack"),
@@ -124,7 +128,9 @@ Model::Model(const Settings& settings) {
             .remote = time("memory.remote"),
             .overlap = own.count("memory.overlap"),
             .private_cache = own.size("memory.private_cache"),
-            .shared_cache = own.size("memory.shared_cache")};
+            .shared_cache = own.size("memory.shared_cache"),
+            .cold_stack = time("memory.cold_stack"),
+            .stack_reach = own.count("memory.stack_reach")};
   kernel = {.call = time("kernel.call"),
             .wake = time("kernel.wake"),
             .wake_latency = time("kernel.wake_latency"),

@@ -39,6 +39,8 @@ struct Model {
     Tick local, remote;
     int overlap;
     std::size_t private_cache, shared_cache;
+    Tick cold_stack;
+    int stack_reach;
   } memory{};
 
   struct {

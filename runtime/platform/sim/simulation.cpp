@@ -19,6 +19,7 @@ Simulation::Simulation(const Topology& topology, const Settings& settings, std::
       chance(model, seed),
       caches(layout, model),
       regions(layout, model),
+      stacks(layout, model),
       kernel(layout, model, agenda_) {
   if (present_here != nullptr) throw std::logic_error("a simulated run cannot start another");
   present_here = this;
@@ -235,6 +236,7 @@ std::map<std::string, std::uint64_t> Simulation::counters() const {
   std::map<std::string, std::uint64_t> counted{{"machine_events", events_}};
   caches.report(counted);
   regions.report(counted);
+  stacks.report(counted);
   kernel.report(counted);
   return counted;
 }

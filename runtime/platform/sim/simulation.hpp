@@ -12,8 +12,9 @@
 // do not need it. Nobody can take a line from a core faster than the line travels. So while a
 // thread only hits in its own cache, it may run that far ahead of the others (`enter_ahead`).
 //
-// This class keeps time and switches threads. `Kernel` gives out CPUs, and `Caches` and `Regions`
-// price memory. atomics.cpp, threads.cpp and regions.cpp build the platform's calls from them.
+// This class keeps time and switches threads. `Kernel` gives out CPUs, and `Caches`, `Regions` and
+// `StackAges` price memory. atomics.cpp, threads.cpp and regions.cpp build the platform's calls
+// from them.
 
 #include <cstdint>
 #include <exception>
@@ -32,6 +33,7 @@
 #include "platform/sim/layout.hpp"
 #include "platform/sim/model.hpp"
 #include "platform/sim/regions.hpp"
+#include "platform/sim/stack_ages.hpp"
 
 namespace gmplab::sim {
 
@@ -129,6 +131,7 @@ class Simulation {
   Chance chance;
   Caches caches;
   Regions regions;
+  StackAges stacks;
   Futexes futexes;
   Kernel kernel;
 

@@ -60,6 +60,8 @@ inline void charge(Duration /*time*/) {}
 /// The calling thread reads or writes plain memory that travels between cores.
 inline void note_read(const void* /*start*/, std::size_t /*bytes*/) {}
 inline void note_write(const void* /*start*/, std::size_t /*bytes*/) {}
+/// Like `note_write`, for the top of the stack that a G is about to run on.
+inline void note_stack(const void* /*start*/, std::size_t /*bytes*/) {}
 
 /// This memory is new: whatever was at its address before says nothing about who caches it.
 inline void note_fresh(const void* /*start*/, std::size_t /*bytes*/) {}

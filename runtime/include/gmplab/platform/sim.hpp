@@ -17,7 +17,8 @@ namespace gmplab::sim {
 
 void on_create(const void* word) noexcept;
 void on_destroy(const void* word) noexcept;
-void on_load(const void* word) noexcept;
+/// Returns what `buffered` would.
+const void* on_load(const void* word) noexcept;
 void on_update(const void* word) noexcept;
 /// False if the value has gone into the thread's store buffer, and so must not be written yet.
 bool on_store(void* word, const void* value, std::size_t size, std::memory_order order) noexcept;
@@ -43,10 +44,7 @@ class Atomic {
     if (!std::is_constant_evaluated()) sim::on_destroy(this);
   }
 
-  T load(Order order = Order::seq_cst) const {
-    sim::on_load(this);
-    return visible(order);
-  }
+  T load(Order order = Order::seq_cst) const { return visible(sim::on_load(this), order); }
   void store(T value, Order order = Order::seq_cst) {
     if (sim::on_store(this, &value, sizeof value_, order)) value_.store(value, order);
   }
@@ -59,7 +57,7 @@ class Atomic {
   T fetch_or(T bits, Order order = Order::seq_cst) { return own().fetch_or(bits, order); }
   T fetch_and(T bits, Order order = Order::seq_cst) { return own().fetch_and(bits, order); }
 
-  T peek() const { return visible(Order::relaxed); }
+  T peek() const { return visible(sim::buffered(this), Order::relaxed); }
 
  private:
   std::atomic<T>& own() {
@@ -67,11 +65,9 @@ class Atomic {
     return value_;
   }
 
-  T visible(Order order) const {
+  T visible(const void* buffered, Order order) const {
     T value = value_.load(order);
-    if (const void* newer = sim::buffered(this)) {
-      std::memcpy(static_cast<void*>(&value), newer, sizeof value_);
-    }
+    if (buffered != nullptr) std::memcpy(static_cast<void*>(&value), buffered, sizeof value_);
     return value;
   }
 
@@ -88,6 +84,7 @@ void charge(Duration time);
 
 void note_read(const void* start, std::size_t bytes);
 void note_write(const void* start, std::size_t bytes);
+void note_stack(const void* start, std::size_t bytes);
 void note_fresh(const void* start, std::size_t bytes);
 void note_resident(std::ptrdiff_t bytes);
 

@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <thread>
+#include <vector>
 
 #include "runtime/platform/sim/bare_machine.hpp"
 
@@ -115,6 +116,26 @@ TEST(SimulatedCaches, ReusedMemoryHasNoPast) {
       EXPECT_EQ(time_on(same_node, read), 1);
     }
   });
+}
+
+TEST(SimulatedStacks, GrowColdAsACoreUsesMoreOfThem) {
+  const auto price = [](std::size_t count) {
+    const BareMachine machine{.settings = {{"machine.memory.cold_stack", "800ns"},
+                                           {"machine.memory.stack_reach", "1000"}}};
+    constexpr int rounds = 5;
+    auto counters = machine.run([&] {
+      const std::vector<Word> tops(count);
+      platform::note_fresh(tops.data(), count * sizeof(Word));
+      for (int round = 0; round <= rounds; ++round) {
+        for (const Word& top : tops) platform::note_stack(&top, 1);
+      }
+    });
+    return counters["machine_cold_stack_ns"] / rounds / count;
+  };
+  EXPECT_EQ(price(50), 0U);
+  EXPECT_EQ(price(251), 200U);
+  EXPECT_EQ(price(501), 400U);
+  EXPECT_EQ(price(3000), 800U);
 }
 
 TEST(SimulatedRegions, CostByWhereTheyWereLastUsed) {
