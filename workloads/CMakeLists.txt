@@ -6,7 +6,7 @@ find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 file(GLOB runner_sources CONFIGURE_DEPENDS runner/*.cpp traffic/*.cpp)
 
-# These include no platform's atomics, so they are compiled once for both.
+# These use none of a platform's inline calls, so they are compiled once for both.
 add_library(gmplab-runner OBJECT EXCLUDE_FROM_ALL ${runner_sources})
 target_compile_features(gmplab-runner PRIVATE cxx_std_20)
 target_include_directories(gmplab-runner PRIVATE . "${PROJECT_SOURCE_DIR}/runtime/include")

@@ -1,17 +1,20 @@
 // The runner: one JSON request on standard input, one line of JSON on standard output.
 // docs/records.md describes both. This is the only file that knows JSON.
 
+#include <fmt/core.h>
 #include <sys/prctl.h>
 
 #include <array>
 #include <cmath>
 #include <csignal>
 #include <cstdio>
+#include <fstream>
 #include <gmplab/policy/registry.hpp>
 #include <gmplab/workload.hpp>
 #include <nlohmann/json.hpp>
+#include <sstream>
+#include <stdexcept>
 
-#include "runner/build.hpp"
 #include "runner/point.hpp"
 #include "runner/record.hpp"
 
@@ -91,6 +94,15 @@ Request read_request(const Json& json) {
 }
 
 // Writing answers.
+
+/// Of the executable's bytes, so it covers the sources, the compiler and its flags.
+std::string build_hash() {
+  std::ostringstream bytes;
+  if (!(bytes << std::ifstream("/proc/self/exe", std::ios::binary).rdbuf())) {
+    throw std::runtime_error("cannot read /proc/self/exe to identify this build");
+  }
+  return fmt::format("{:016x}", std::hash<std::string_view>{}(bytes.view()));
+}
 
 Json write(const Value& value) {
   if (const auto* integer = std::get_if<std::int64_t>(&value)) return *integer;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <exception>
+#include <gmplab/platform/thread.hpp>
 #include <gmplab/workload.hpp>
 #include <utility>
 
@@ -16,6 +17,7 @@ Record failure(std::string status, std::string error) {
 }
 
 Record assemble(const workload::Workload& workload, Stats stats) {
+  const std::uint64_t peak_memory = platform::peak_resident_memory();  // Checking adds to it.
   workload::Report report;
   report.add_distribution("run_delay", stats.run_delay);
   report.flags = {stats.flags.begin(), stats.flags.end()};
@@ -31,7 +33,7 @@ Record assemble(const workload::Workload& workload, Stats stats) {
   record.metrics["wall_ns"] = stats.wall.count();
   record.metrics["cpu_ns"] = std::max(stats.cpu - report.outside_cpu, Duration(0)).count();
   record.metrics["ops"] = report.ops;
-  record.metrics["peak_rss_bytes"] = stats.peak_memory;
+  record.metrics["peak_rss_bytes"] = peak_memory;
   record.histograms = std::move(report.histograms);
   record.flags = std::move(report.flags);
   record.stats = std::move(stats);
