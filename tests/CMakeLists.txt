@@ -43,3 +43,4 @@ if(NOT GMPLAB_SANITIZE)
   set_tests_properties(Install.AProgramOutsideTheTreeBuildsAndRuns
     Micro.EachTimesTheWholeProcessAndDoesWhatItSays PROPERTIES TIMEOUT 300)
 endif()
+add_subdirectory(workloads)

@@ -3,23 +3,25 @@
 find_package(nlohmann_json 3.10 CONFIG REQUIRED)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-file(GLOB runner_sources CONFIGURE_DEPENDS runner/*.cpp traffic/*.cpp)
-
-# These use none of a platform's inline calls, so they are compiled once for both.
-add_library(gmplab-runner OBJECT EXCLUDE_FROM_ALL ${runner_sources})
-target_compile_features(gmplab-runner PRIVATE cxx_std_20)
-target_include_directories(gmplab-runner PRIVATE . "${PROJECT_SOURCE_DIR}/runtime/include")
-target_link_libraries(gmplab-runner PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
-gmplab_use_precompiled(gmplab-runner standard)
+# What is in these folders uses none of a platform's inline calls, so it is compiled once for both.
+foreach(part IN ITEMS runner traffic unbalanced)
+  file(GLOB sources CONFIGURE_DEPENDS ${part}/*.cpp)
+  add_library(gmplab-${part} OBJECT EXCLUDE_FROM_ALL ${sources})
+  target_compile_features(gmplab-${part} PRIVATE cxx_std_20)
+  target_include_directories(gmplab-${part} PUBLIC . "${PROJECT_SOURCE_DIR}/runtime/include")
+  target_link_libraries(gmplab-${part} PRIVATE fmt::fmt)
+  gmplab_use_precompiled(gmplab-${part} standard)
+endforeach()
+target_link_libraries(gmplab-runner PRIVATE nlohmann_json::nlohmann_json)
+target_link_libraries(gmplab-unbalanced PRIVATE OpenSSL::Crypto)
 # JSON is slow to optimise, and none of it is timed.
-set_property(SOURCE runner/main.cpp PROPERTY COMPILE_OPTIONS -O1)
+set_property(SOURCE runner/answers.cpp runner/command.cpp PROPERTY COMPILE_OPTIONS -O1)
 
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 foreach(platform IN LISTS GMPLAB_PLATFORMS)
   add_executable(gmplab-${platform} EXCLUDE_FROM_ALL ${sources})
-  target_include_directories(gmplab-${platform} PRIVATE .)
   target_link_libraries(gmplab-${platform} PRIVATE
-    gmplab-runner gmplab-library-${platform} OpenSSL::Crypto)
+    gmplab-runner gmplab-traffic gmplab-unbalanced gmplab-library-${platform})
   gmplab_use_precompiled(gmplab-${platform} standard)
   install(TARGETS gmplab-${platform} DESTINATION "${CMAKE_INSTALL_LIBEXECDIR}/gmplab")
 endforeach()

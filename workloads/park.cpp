@@ -45,16 +45,31 @@ class Park : public Workload {
   void queue_all() {
     std::int64_t task = 0;
     while (task < holders_) queue(++task);
-    block_thread(poll);  // For the holders' threads and stacks, which are not queued Gs.
+    await_holders();
     const double before = memory();
     while (task < tasks_) queue(++task);
     queued_bytes_ = (memory() - before) / (tasks_ - holders_);
     measured_.store(true);
   }
 
+  /// Their threads and stacks are not the cost of a queued G. Some policies start only a few.
+  void await_holders() const {
+    int seen = 0;
+    do {
+      seen = holding_.load();
+      block_thread(poll);
+    } while (holding_.load() > seen);
+  }
+
+  void hold_until_measured() {
+    if (measured_.load()) return;
+    holding_.fetch_add(1);
+    while (!measured_.load()) block_thread(poll);
+  }
+
   void queue(std::int64_t task) {
-    submit([this, task] {
-      while (!measured_.load()) block_thread(poll);
+    submit({.p = task <= holders_ ? static_cast<int>(task - 1) : none}, [this, task] {
+      hold_until_measured();
       starting_.done();
       release_.recv();
       sums_.local() += task;
@@ -68,6 +83,7 @@ class Park : public Workload {
   std::int64_t holders_;
   PerP<std::int64_t> sums_;
   Atomic<bool> measured_{false};
+  Atomic<int> holding_{0};
   Chan<bool> release_;
   WaitGroup starting_;
   WaitGroup running_;

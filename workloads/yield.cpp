@@ -42,7 +42,7 @@ class Yield : public Workload {
 const Register<Yield> registered(
     "yield", "Gs that only yield: the cost of a switch",
     {Parameter::integer("tasks", 100, 1, 1'000'000, "Gs", "How many take turns"),
-     Parameter::integer("rounds", 20'000, 1, 1'000'000'000, "yields", "How often each yields")});
+     Parameter::integer("rounds", 2'000, 1, 1'000'000'000, "yields", "How often each yields")});
 
 }  // namespace
 }  // namespace gmplab::workload

@@ -1,0 +1,23 @@
+#pragma once
+
+// Each of the runner's answers, as one line of JSON.
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "runner/point.hpp"
+#include "runner/record.hpp"
+
+namespace gmplab::runner {
+
+/// Every workload, preset, policy, parameter and machine that this runner has.
+std::string write_catalogue();
+std::string write_points(const std::vector<Point>& points);
+std::string write_record(const Point& point, const Record& record);
+/// When there is no record to give. `index` is that of the request at fault.
+std::string write_failure(const std::string& status, const std::string& error,
+                          std::optional<std::size_t> index = {});
+
+}  // namespace gmplab::runner
