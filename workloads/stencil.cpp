@@ -44,6 +44,7 @@ class Stencil : public Workload {
  public:
   explicit Stencil(const Setup& setup)
       : cells_(setup.settings.size("tile") / sizeof(Cell)),
+        warmup_(setup.settings.count("warmup")),
         steps_(setup.settings.count("steps")),
         in_blocks_(setup.settings.text("homes") == "blocks"),
         count_(setup.settings.count("tiles")) {
@@ -56,12 +57,12 @@ class Stencil : public Workload {
   void prepare() override { tiles_.resize(count_); }
 
   void run() override {
-    WaitGroup filling(count_);
+    WaitGroup warming(count_);
     WaitGroup running(count_);
     for (int index = 0; index < count_; ++index) {
       const int node = in_blocks_ ? index * nodes() / count_ : none;
       go({.node = node}, [&, index, node] {
-        own_tile(index, node, filling);
+        own_tile(index, node, warming);
         running.done();
       });
     }
@@ -77,7 +78,7 @@ class Stencil : public Workload {
       start = std::min(start, tile.start);
       end = std::max(end, tile.end);
     }
-    report.ops = std::int64_t{count_} * steps_;
+    report.ops = std::int64_t{count_} * (warmup_ + steps_);
     report.check("checksum", sum, checksum_alone());
     report.metrics["step_ns"] = static_cast<double>((end - start).count()) / steps_;
   }
@@ -92,37 +93,44 @@ class Stencil : public Workload {
     std::uint32_t checksum = 0;
   };
 
-  void own_tile(int index, int node, WaitGroup& filling) {
+  void own_tile(int index, int node, WaitGroup& warming) {
     const Region region(cells_ * sizeof(Cell), node);
-    const std::span<Cell> cells = region.as<Cell>();
     touch(region);
-    fill(cells, index * cells_);
-    filling.done();
-    filling.wait();
+    fill(region.as<Cell>(), index * cells_);
+    // Threads are still starting, which is not the cost of a step.
+    take_steps(warmup_, index, region);
+    warming.done();
+    warming.wait();
 
     Tile& tile = tiles_[index];
     tile.start = Clock::now();
-    for (int step = 0; step < steps_; ++step) {
+    take_steps(steps_, index, region);
+    tile.end = Clock::now();
+    tile.checksum = checksum(region.as<Cell>(), index * cells_);
+  }
+
+  void take_steps(int steps, int index, const Region& region) const {
+    const std::span<Cell> cells = region.as<Cell>();
+    for (int step = 0; step < steps; ++step) {
       tiles_[(index + count_ - 1) % count_].from_right.send(cells.front());
       tiles_[(index + 1) % count_].from_left.send(cells.back());
-      const Cell left = tile.from_left.recv().value_or(0);
-      const Cell right = tile.from_right.recv().value_or(0);
+      const Cell left = tiles_[index].from_left.recv().value_or(0);
+      const Cell right = tiles_[index].from_right.recv().value_or(0);
       touch(region);
       sweep(cells, left, right);
       charge(line_cost * (region.size() / platform::cache_line));
     }
-    tile.end = Clock::now();
-    tile.checksum = checksum(cells, index * cells_);
   }
 
   std::uint32_t checksum_alone() const {
     std::vector<Cell> ring(count_ * cells_);
     fill(ring, 0);
-    for (int step = 0; step < steps_; ++step) sweep(ring, ring.back(), ring.front());
+    for (int step = 0; step < warmup_ + steps_; ++step) sweep(ring, ring.back(), ring.front());
     return checksum(ring, 0);
   }
 
   std::size_t cells_;
+  int warmup_;
   int steps_;
   bool in_blocks_;
   int count_;
@@ -133,7 +141,8 @@ const Register<Stencil> registered(
     "stencil", "Gs that sweep their own memory at every step: cache and NUMA locality",
     {Parameter::integer("tiles", 256, 1, 32'768, "Gs", "How many pieces the ring is cut into"),
      Parameter::size("tile", "128KiB", "64B", "1GiB", "The memory of each"),
-     Parameter::integer("steps", 100, 1, 1'000'000'000, "steps", "How often each is swept"),
+     Parameter::integer("steps", 100, 1, 1'000'000'000, "steps", "How many steps are timed"),
+     Parameter::integer("warmup", 20, 0, 1'000'000'000, "steps", "How many come before those"),
      Parameter::choice("homes", {"first-touch", "blocks"},
                        "Whether a tile's node is where its G first runs, or is given: an equal run "
                        "of tiles for each node")});
