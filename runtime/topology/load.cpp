@@ -139,7 +139,9 @@ double synthetic_cpus(const std::string& text) {
 
   double product = 1;
   std::istringstream words(levels);
-  for (std::string word; words >> word;) product *= std::max(1.0, std::atof(word.c_str()));
+  for (std::string word; words >> word;) {
+    product *= std::max(1.0, std::strtod(word.c_str(), nullptr));
+  }
   return product;
 }
 

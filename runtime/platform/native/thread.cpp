@@ -62,7 +62,7 @@ bool Thread::start(std::function<void()> body, const CpuSet& cpus) {
       errno = saved;
       return true;
     }
-  } catch (const std::bad_alloc&) {
+  } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch)
     // Without memory there is no thread to give.
   }
   handle_.reset();
