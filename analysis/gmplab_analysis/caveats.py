@@ -6,10 +6,13 @@ from collections.abc import Iterable, Sequence
 from gmplab.results import Cell
 from gmplab.runners import Json
 
+from .measure import Measure
 from .statistics import ENOUGH_RUNS
 
 # Settings that change timings through the operating system rather than through the scheduler.
 _CONFOUNDERS = {"placement": "pinning", "cpus": "the set of CPUs"}
+# The rarest quantile that may still have enough samples when a run raises the flag.
+_SPARED = {"few_samples_p99": 0.5, "few_samples_p999": 0.99}
 
 
 def origin(cells: Sequence[Cell]) -> str:
@@ -28,8 +31,12 @@ def show_procs(count: int) -> str:
     return f"{count} P" if count == 1 else f"{count} Ps"
 
 
-def flags(cell: Cell) -> list[str]:
-    return sorted({flag for record in cell.ok for flag in record.get("flags", [])})
+def flags(cell: Cell, measure: Measure) -> list[str]:
+    """Of a quantile, all but those that doubt only a rarer one."""
+    raised = {flag for record in cell.ok for flag in record.get("flags", [])}
+    if measure.quantile:
+        raised -= {flag for flag, spared in _SPARED.items() if measure.quantile[1] <= spared}
+    return sorted(raised)
 
 
 def failures(cell: Cell) -> str:
@@ -66,7 +73,7 @@ def one_node_warning(cells: Sequence[Cell]) -> list[str]:
 
 def confounder_warnings(differing: Iterable[str]) -> list[str]:
     return [
-        f"These differ in {_CONFOUNDERS[key]} too; set {key} for all to take that out."
+        f"The series also differ in {_CONFOUNDERS[key]}. To rule that out, set {key} for all."
         for key in differing
         if key in _CONFOUNDERS
     ]

@@ -16,6 +16,15 @@ from .comparison import group_by, main_measure, series_axis
 from .measure import Measure, histograms
 from .statistics import Estimate, Floats
 
+# The traffic that the M/M/c formulas describe.
+_MARKOVIAN = {
+    "workload.service": "exponential",
+    "workload.spacing": "poisson",
+    "workload.burst": 1,
+    "workload.fanout": 1,
+    "workload.rate": 0,
+}
+
 
 @dataclass(frozen=True)
 class Mark:
@@ -188,15 +197,20 @@ def _speed_ups(place: dict[str, Value], marks: list[Mark], measure: Measure) -> 
 def _closed_forms(cells: Sequence[Cell], measure: Measure) -> list[Reference]:
     """One queue for all Ps, and a queue for each, with no overhead."""
     models = {
-        (cell.resolved["procs"], *map(cell.resolved["settings"].get, _QUEUEING_SETTINGS))
+        (
+            cell.resolved["procs"],
+            *map(cell.resolved["settings"].get, ["workload.mean", *_MARKOVIAN]),
+        )
         for cell in cells
     }
-    procs, mean, service = models.pop()
+    procs, mean, *traffic = models.pop()
     share = measure.quantile[1] if measure.quantile and measure.quantile[0] == "latency" else None
-    if models or service != "exponential" or not (share or measure == Measure("latency_mean_ns")):
+    is_latency = share or measure == Measure("latency_mean_ns")
+    if models or traffic != [*_MARKOVIAN.values()] or not is_latency:
+        needed = ", ".join(f"{key} = {value}" for key, value in _MARKOVIAN.items())
         raise BadInputError(
-            "the queueing overlay needs a mean or a quantile of latency as y, exponential service,"
-            " and the same procs and workload.mean across a panel"
+            "the queueing overlay needs a mean or a quantile of latency as y, the same procs and"
+            f" workload.mean across a panel, and {needed}"
         )
     asked = [cell.resolved["settings"]["workload.load"] for cell in cells]
     loads = [load for load in np.linspace(min(asked), max(asked), 50).tolist() if 0 < load < 1]
@@ -212,9 +226,6 @@ def _closed_forms(cells: Sequence[Cell], measure: Measure) -> list[Reference]:
     ]
 
 
-_QUEUEING_SETTINGS = ("workload.mean", "workload.service")
-
-
 def data_rows(chart: Chart) -> Iterator[Json]:
     """What the figure shows, in the records' own units."""
     for panel in chart.panels:
@@ -227,7 +238,7 @@ def data_rows(chart: Chart) -> Iterator[Json]:
                 "quantity": _quantity(chart, panel),
                 "runs": mark.estimate.runs if mark.estimate else len(mark.cell.ok),
                 "failures": caveats.failures(mark.cell),
-                "flags": " ".join(caveats.flags(mark.cell)),
+                "flags": " ".join(caveats.flags(mark.cell, chart.measure)),
                 **{key: mark.cell.resolved[key] for key in ("machine", "simulated", "procs")},
             }
             if mark.curve:

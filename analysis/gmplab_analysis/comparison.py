@@ -72,7 +72,7 @@ def compare(cells: Sequence[Cell], axis: str | None, measure: Measure | None = N
                     _show_estimate(chosen, chosen.estimate(cell)),
                     "baseline" if first else _show_ratio(chosen.ratio(cell, group[0])),
                     show("_ns", cpu.value) if cpu else "",
-                    ", ".join(caveats.flags(cell) + ([failed] if failed else [])),
+                    ", ".join(caveats.flags(cell, chosen) + ([failed] if failed else [])),
                 ]
             )
     header = [*others, axis or "policy", "measure", "estimate [95%]", f"ratio to {baseline} [95%]"]
@@ -115,7 +115,7 @@ def to_json(cells: Sequence[Cell], axis: str, measure: Measure) -> Json:
             "estimate": estimate and asdict(estimate),
             "ratio": ratio and asdict(ratio),
             "verdict": "baseline" if cell is cells[0] else ratio and verdict(ratio),
-            "flags": caveats.flags(cell),
+            "flags": caveats.flags(cell, measure),
             "records": cell.records,
         }
 

@@ -47,7 +47,8 @@ def compose(chart: Chart) -> Figure:
     """From the top: the title with the origin, the legend, the panels and the notes."""
     has_bars = chart.figure.kind in ("bars", "ratios")
     crowded = has_bars and len(chart.panels[0].marks) > _BARS_IN_A_COLUMN
-    columns = 1 if crowded else min(len(chart.panels), 2)
+    narrow = has_bars and chart.figure.x is None and len(chart.panels) > 4
+    columns = 1 if crowded else min(len(chart.panels), 3 if narrow else 2)
     rows = math.ceil(len(chart.panels) / columns)
     width = style.PAGE_WIDTH if crowded or columns > 1 else style.COLUMN_WIDTH
 
@@ -105,14 +106,18 @@ def _legend(chart: Chart, looks: dict[str, Look], has_bars: bool) -> dict[str, A
         name: Patch(**look.bar) if has_bars else Line2D([], [], **look.line)
         for name, look in looks.items()
     }
+    if chart.figure.kind == "ratios":
+        baseline = chart.marks[0].series
+        entries[baseline] = Line2D([], [], color=looks[baseline].colour)
     for panel in chart.panels:
         for reference, dashes in zip(panel.references, _REFERENCE_DASHES, strict=False):
             entries[reference.name] = Line2D([], [], color="0.45", lw=0.7, dashes=dashes)
     return entries
 
 
-def _doubts(mark: Mark) -> list[str]:
-    return caveats.flags(mark.cell) + sorted({run["status"] for run in mark.cell.failures})
+def _doubts(chart: Chart, mark: Mark) -> set[str]:
+    statuses = {run["status"] for run in mark.cell.failures}
+    return statuses.union(caveats.flags(mark.cell, chart.measure))
 
 
 def _notes(chart: Chart) -> list[str]:
@@ -124,7 +129,7 @@ def _notes(chart: Chart) -> list[str]:
         summary = f"Merged from {runs} run" if merged else f"Median of {runs} run"
         intervals = "" if chart.figure.kind == "cdf" or counts == [1] else ", with 95% intervals"
         notes.append(f"{summary}{'s' * (counts != [1])}{intervals}.")
-    if doubts := {doubt for mark in chart.marks if not mark.missing for doubt in _doubts(mark)}:
+    if doubts := {doubt for m in chart.marks if not m.missing for doubt in _doubts(chart, m)}:
         notes.append(f"○ Flagged: {', '.join(sorted(doubts))}.")
     if missing := [mark for mark in chart.marks if mark.missing]:
         causes = {cause for mark in missing for cause in _causes(mark)}
@@ -147,7 +152,7 @@ def _draw_lines(axes: Axes, chart: Chart, panel: Panel, looks: dict[str, Look]) 
         ys = [mark.estimate.value / size if mark.estimate else math.nan for mark in marks]
         axes.plot(xs, ys, **look.line)
         for x, mark in zip(xs, marks, strict=True):
-            _annotate(axes, mark, x, size, look.colour)
+            _annotate(axes, chart, mark, x, size, look.colour)
     if chart.figure.overlay:
         # Theory runs off to infinity, and the measurements are what the figure is about.
         axes.set_ylim(top=axes.get_ylim()[1], auto=None)
@@ -166,32 +171,43 @@ def _draw_bars(
     names = list(dict.fromkeys(mark.series for mark in panel.marks))
     step = 0.84 / len(names)
     ratios = chart.figure.kind == "ratios"
+    # The baseline is the line at 1. Its ring or cross goes to the left of each group.
+    baseline = names[0] if ratios else None
+    middle = len(names) / 2 if ratios else (len(names) - 1) / 2
+    offsets = {name: (place - middle) * step for place, name in enumerate(names)}
     # A logarithmic axis has no zero to start from, and a ratio's natural origin is 1.
     floor = 1 if ratios and axes.get_yscale() == "log" else 0
     labelled = ratios and (inches - 0.6) / len(groups) * step >= _LABEL_WIDTH
     for mark in panel.marks:
         look = looks[mark.series]
-        x = groups.index(mark.x) + (names.index(mark.series) - (len(names) - 1) / 2) * step
-        if mark.estimate:
+        x = groups.index(mark.x) + offsets[mark.series]
+        if mark.estimate and mark.series != baseline:
             y = mark.estimate.value / size
             axes.bar(x, y - floor, step, floor, **look.bar)
             if labelled:
                 top = (x, max(mark.estimate.high, floor))
                 text = f"{y:.0f}" if y >= 9.95 else f"{y:.1f}" if y >= 0.1 else f"{y:.1g}"
                 axes.annotate(text, top, (0, 3), textcoords="offset points", ha="center")
-        _annotate(axes, mark, x, size, "black")
-    if ratios:
-        axes.axhline(1, color="0.2", lw=0.6, zorder=0.9)
+        _annotate(axes, chart, mark, x, size, "black")
+    if baseline is not None:
+        axes.axhline(1, color=looks[baseline].colour, zorder=0.9)
         axes.use_sticky_edges = not floor
         axes.margins(y=0.1)
     labels = [show_label(group) for group in groups]
-    if max(map(len, labels)) * len(labels) > (inches - 0.6) * _CHARACTERS_PER_INCH:
+    if max(map(len, labels)) * len(labels) > _room(inches):
         axes.set_xticks(range(len(groups)), labels, rotation=30, ha="right")
     else:
         axes.set_xticks(range(len(groups)), labels)
+    if chart.figure.x is None and not ratios and max(map(len, names)) * len(names) <= _room(inches):
+        axes.set_xticks([*offsets.values()], names)
     axes.set_xlim(-0.5, len(groups) - 0.5)
     axes.set_xlabel(_x_label(chart))
     axes.tick_params(axis="x", length=0)
+
+
+def _room(inches: float) -> float:
+    """The characters that fit under a panel of this width."""
+    return (inches - 0.6) * _CHARACTERS_PER_INCH
 
 
 def _draw_tails(axes: Axes, chart: Chart, panel: Panel, looks: dict[str, Look]) -> None:
@@ -205,7 +221,7 @@ def _draw_tails(axes: Axes, chart: Chart, panel: Panel, looks: dict[str, Look]) 
             continue
         xs, ys = mark.curve[0] / size, mark.curve[1]
         axes.plot(xs, ys, drawstyle="steps-pre", markevery=max(1, len(xs) // 6), **look.line)
-        if _doubts(mark):
+        if _doubts(chart, mark):
             _ring(axes, xs[-1], ys[-1])
     if middles and chart.figure.log_x is not False:
         _make_logarithmic(axes, axes.xaxis)
@@ -215,7 +231,7 @@ def _draw_tails(axes: Axes, chart: Chart, panel: Panel, looks: dict[str, Look]) 
     axes.set_ylabel(panel.y_label)
 
 
-def _annotate(axes: Axes, mark: Mark, x: float, size: float, colour: str) -> None:
+def _annotate(axes: Axes, chart: Chart, mark: Mark, x: float, size: float, colour: str) -> None:
     """The interval, and a ring if there is a doubt; or the cross of a missing point."""
     if mark.estimate is None:
         axes.plot(
@@ -223,7 +239,7 @@ def _annotate(axes: Axes, mark: Mark, x: float, size: float, colour: str) -> Non
         )
         return
     axes.vlines(x, mark.estimate.low / size, mark.estimate.high / size, colour, lw=0.8, zorder=3)
-    if _doubts(mark):
+    if _doubts(chart, mark):
         _ring(axes, x, mark.estimate.value / size)
 
 
@@ -254,7 +270,7 @@ def _lay_out_x(axes: Axes, chart: Chart, panel: Panel) -> dict[str, float]:
 
 def _x_label(chart: Chart) -> str:
     axis = chart.figure.x or ""
-    return {"procs": "Ps", "workload.load": "load (share of all Ps)"}.get(axis, axis)
+    return {"procs": "number of Ps", "workload.load": "load (share of all Ps)"}.get(axis, axis)
 
 
 def _lay_out_y(axes: Axes, chart: Chart, panel: Panel) -> float:
@@ -296,7 +312,7 @@ class _DecadeLocator(LogLocator):
     """Powers of ten, with 2 and 5 between them where there would be too few."""
 
     def tick_values(self, vmin: float, vmax: float) -> Sequence[float]:
-        return LogLocator(subs=(1, 2, 5) if vmax < 200 * vmin else (1,)).tick_values(vmin, vmax)
+        return LogLocator(subs=(1, 2, 5) if vmax < 500 * vmin else (1,)).tick_values(vmin, vmax)
 
 
 def _tick(value: float) -> str:

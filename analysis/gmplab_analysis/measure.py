@@ -15,7 +15,13 @@ from .statistics import Estimate, Histogram
 T = TypeVar("T")
 
 _GROUPS = ("metrics", "counters")
-_WORDS = {"wall": "wall time", "cpu": "CPU time", "peak_rss": "peak memory", "ops": "operations"}
+_WORDS = {
+    "wall": "wall time",
+    "cpu": "CPU time",
+    "peak_rss": "peak memory",
+    "ops": "operations",
+    "steals_remote": "steals across NUMA nodes",
+}
 
 
 @dataclass(frozen=True)
@@ -38,6 +44,8 @@ class Measure:
     def label(self) -> str:
         if self.quantile:
             return f"p{self.quantile[1] * 100:g} {_words(self.quantile[0])}"
+        if self.per == "ops":
+            return f"{_words(self.name)} per op"
         if self.per:
             return f"{_words(self.name)} / {_words(self.per)}"
         return _words(self.name)

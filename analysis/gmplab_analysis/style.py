@@ -42,10 +42,13 @@ class Look:
     marker: str
     dashes: tuple[float, ...]
     hatch: str
+    # Shows the marker of an earlier series that lies at the same place.
+    hollow: bool = False
 
     @property
     def line(self) -> dict[str, Any]:
-        return {"color": self.colour, "marker": self.marker, "dashes": self.dashes}
+        outline = {"mfc": "none", "ms": 5.5, "mew": 0.8} if self.hollow else {}
+        return {"color": self.colour, "marker": self.marker, "dashes": self.dashes, **outline}
 
     @property
     def bar(self) -> dict[str, Any]:
@@ -56,8 +59,8 @@ class Look:
 _PRESETS = {
     "gmp": Look("#0072B2", "o", (), ""),
     "gm": Look("#D55E00", "s", (4, 1.5), "/////"),
-    "global": Look("#E69F00", "^", (1, 1), "....."),
-    "numa": Look("#009E73", "D", (5, 1.2, 1, 1.2), "\\\\\\\\\\"),
+    "global": Look("#E69F00", "^", (1, 1), ".....", hollow=True),
+    "numa": Look("#009E73", "D", (5, 1.2, 1, 1.2), "\\\\\\\\\\", hollow=True),
     "partitioned": Look("#CC79A7", "v", (2.5, 2.5), "xxxxx"),
 }
 _OTHER_COLOURS = ("#56B4E9", "#882255", "#999933", "#332288", "#777777")

@@ -11,7 +11,7 @@ from .study import read_study
 from .sweep import sweep
 from .terminal import note, print_table
 
-_PARTS = ("native", "scaling", "latency")
+_PARTS = ("native", "scaling", "latency", "steals")
 
 
 def run_demo(folder: Path) -> bool:
@@ -29,6 +29,7 @@ def run_demo(folder: Path) -> bool:
     from gmplab_analysis import comparison
     from gmplab_analysis.plot import plot
 
+    note("Drawing the figures")
     *figures, report = plot(folder)
     cells = parts["native"].cells
     table = comparison.compare(cells, "policy")

@@ -104,6 +104,18 @@ def test_flags_missing_points_and_simulation_are_all_shown():
     assert values(found)["gm", 4] is None
 
 
+@pytest.mark.parametrize(
+    ("y", "shown"),
+    [("latency_p99_ns", ""), ("latency_p995_ns", "few_samples_p999")],
+)
+def test_a_shortage_of_samples_is_flagged_only_where_it_can_matter(y, shown):
+    def add_tail(record):
+        record |= {"flags": ["few_samples_p999"], "histograms": {"latency": [[5, 6, 2000]]}}
+
+    found = results(SCALING + f'x = "procs"\ny = "{y}"', change=add_tail)
+    assert {row["flags"] for row in data_rows(first_chart(found))} == {shown}
+
+
 def test_a_simulated_series_is_named_so_beside_a_native_one():
     found = results('[axes]\nmachine = ["native", "big"]\nprocs = [1, 2]')
     assert {series for series, _ in values(found)} == {"native", "big (simulated)"}

@@ -12,7 +12,7 @@ from gmplab.plan import plan, runners_needed
 from gmplab.runners import Runners
 from gmplab.study import read_study
 
-SMALL_TREE = "tree --set workload.depth=8 --set workload.grain=10us"
+SMALL_TREE = "tree --set workload.depth=12 --set workload.grain=1us"
 
 
 def test_list_shows_every_section_and_the_parameters_of_a_name(lab):
@@ -93,6 +93,19 @@ def test_a_simulated_sweep_gives_the_same_records_and_figures_on_any_number_of_c
     assert records[0] == records[1]
     for name in ("p99.pdf", "p99.csv", "tail.csv"):
         assert Path("out/figures", name).read_bytes() == Path("alone/figures", name).read_bytes()
+
+
+def test_the_queueing_overlay_is_refused_for_traffic_that_it_does_not_describe(lab, sweep):
+    sweep("""
+        workload = "requests"
+        machine = "ideal"
+        procs = 2
+        repeats = 1
+        set = { "workload.count" = 100, "workload.fanout" = 2 }
+        axes."workload.load" = [0.3]
+        figure = [{ name = "p99", x = "workload.load", overlay = "queueing" }]
+    """)
+    assert "workload.fanout = 1" in lab("plot out", expect=2).err
 
 
 def test_a_tail_from_a_histogram_agrees_with_the_runners_own(lab):
