@@ -19,7 +19,7 @@ set_property(SOURCE runner/answers.cpp runner/command.cpp PROPERTY COMPILE_OPTIO
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 foreach(platform IN LISTS GMPLAB_PLATFORMS)
-  add_executable(gmplab-${platform} EXCLUDE_FROM_ALL ${sources})
+  add_executable(gmplab-${platform} ${sources})
   target_link_libraries(gmplab-${platform} PRIVATE
     gmplab-runner gmplab-traffic gmplab-unbalanced gmplab-library-${platform})
   gmplab_use_precompiled(gmplab-${platform} standard)

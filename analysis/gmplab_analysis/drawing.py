@@ -13,7 +13,7 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
-from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter, NullLocator
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter, NullLocator
 from matplotlib.transforms import blended_transform_factory
 
 from gmplab.study import show_label
@@ -283,6 +283,8 @@ def _lay_out_y(axes: Axes, chart: Chart, panel: Panel) -> float:
     if logarithmic:
         _make_logarithmic(axes, axes.yaxis)
     else:
+        # The default ticks change with the panel's height, after their room has been measured.
+        axes.yaxis.set_major_locator(MaxNLocator(7, steps=[1, 2, 5, 10]))
         axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: _tick(value)))
     suffix = chart.measure.unit_suffix if kind in ("lines", "bars") else ""
     unit, size = unit_for(suffix, (min if logarithmic else max)(values, default=0))
