@@ -1,0 +1,182 @@
+// Work that is queued gets run. A lost wake-up shows as a stall report, which fails the test.
+
+#include <gmock/gmock.h>
+
+#include <set>
+#include <vector>
+
+#include "runtime/every_preset.hpp"
+#include "runtime/holding.hpp"
+
+namespace gmplab::test {
+namespace {
+
+using namespace std::chrono_literals;
+
+class Progress : public EveryPreset {};
+GMPLAB_TEST_EVERY_PRESET(Progress);
+
+TEST_P(Progress, EachGRunsOnceWithAnIdOfItsOwn) {
+  constexpr int parents = 100;
+  constexpr int children = scaled(300);
+  std::vector<std::uint64_t> ids(std::size_t{parents} * children);
+  const Stats stats = run([&] {
+    go_and_wait(parents, [&](int parent) {
+      go_and_wait(children, [&](int child) { ids[parent * children + child] += current_g_id(); });
+    });
+  });
+  const std::set<std::uint64_t> distinct(ids.begin(), ids.end());
+  EXPECT_EQ(distinct.size(), ids.size());
+  EXPECT_FALSE(distinct.contains(0));
+  EXPECT_EQ(stats.counters.at("spawns"), parents + ids.size());
+}
+
+TEST_P(Progress, WorkThatArrivesAsSpinnersParkWakesEveryP) {
+  const Stats stats = run(
+      [] {
+        Random random(1);
+        for (int round = 0; round < scaled(2000); ++round) {
+          occupy_every_p();
+          work(Duration(random.below(20'000)));  // About as long as a search.
+        }
+      },
+      {{"preempt", "none"}});
+  EXPECT_THAT(stats.counters_per_p.at("dispatches"), testing::Each(testing::Ge(scaled(2000))));
+}
+
+TEST_P(Progress, AForeignThreadWakesASleepingRuntime) {
+  constexpr int rounds = scaled(2000);
+  std::atomic<int> served = 0;
+  std::jthread foreign;
+  const Stats stats = run(
+      [&] {
+        WaitGroup all(rounds);
+        foreign = std::jthread([&] {
+          Random random(1);
+          for (int round = 0; round < rounds; ++round) {
+            submit([&] {
+              ++served;
+              all.done();
+            });
+            hold_p_until([&] { return served > round; });
+            const Time until = Clock::now() + Duration(random.below(30'000));
+            hold_p_until([&] { return Clock::now() >= until; });
+          }
+        });
+        all.wait();
+      },
+      {{"preempt", "none"}, {"stall.deadlock", "10s"}});
+  EXPECT_EQ(stats.counters.at("submits"), rounds);
+}
+
+TEST_P(Progress, EndlessPingPongDoesNotStarveAThirdG) {
+  std::atomic<bool> stop = false;
+  run([&] {
+    std::vector<Chan<int>> balls(procs());
+    std::atomic<int> playing = 0;
+    go_and_wait(2 * procs(), [&](int player) {
+      const Chan<int>& ball = balls[player / 2];
+      if (++playing == 2 * procs()) go([&] { stop = true; });
+      if (player % 2 == 0) {
+        while (!stop) ball.send(1);
+        ball.close();
+      }
+      while (ball.recv()) {
+      }
+    });
+  });
+  EXPECT_TRUE(stop);
+}
+
+/// The root wakes a G, and then keeps its P until that G has started or `patience` is over.
+bool woken_g_overtakes(const Config& config, Duration patience) {
+  std::atomic<bool> started = false;
+  bool overtaken = false;
+  run(config, [&] {
+    const Chan<int> call;
+    go([&, call] { started = call.recv().has_value(); });
+    while (!call.try_send(1)) yield();
+    const Time end = Clock::now() + patience;
+    hold_p_until([&] { return started || Clock::now() >= end; });
+    overtaken = started;
+  });
+  return overtaken;
+}
+
+TEST_P(Progress, AnIdlePRunsTheGThatABusyOneWoke) {
+  const bool has_idle_p = procs() > 1;
+  EXPECT_EQ(woken_g_overtakes(config({{"preempt", "none"}}), has_idle_p ? 60s : 50ms), has_idle_p);
+}
+
+TEST(NextSlot, WaitsForItsOwnPIfItCannotBeStolen) {
+  EXPECT_FALSE(woken_g_overtakes(
+      {.procs = 2, .settings = {{"steal.next_slot", "false"}, {"preempt", "none"}}}, 50ms));
+}
+
+TEST_P(Progress, FullLocalQueuesDoNotStarveTheGlobalOne) {
+  Overrides settings = {{"preempt", "none"}};
+  if (preset() == "gmp" || preset() == "numa") settings["queue.next_slot"] = "false";
+  std::atomic<bool> served = false;
+  std::atomic<int> overtakers = 0;
+  run(
+      [&] {
+        WaitGroup chains(2 * procs());
+        const std::function<void()> respawn = [&] {
+          if (served) return chains.done();
+          ++overtakers;
+          go([&] { respawn(); });
+        };
+        for (int i = 0; i < 2 * procs(); ++i) go([&] { respawn(); });
+        submit([&] { served = true; });
+        chains.wait();
+      },
+      settings);
+  EXPECT_TRUE(served);
+  if (procs() == 1) {
+    EXPECT_LT(overtakers, 61);
+  }
+}
+
+TEST_P(Progress, LongGsShareThePsUnlessThereIsNoTimeSlice) {
+  if (preset() == "gm") GTEST_SKIP() << "gm has no time slice";
+  const int count = procs() + 1;
+  std::atomic<int> started = 0;
+  const Stats stats = run([&] {
+    go_and_wait(count, [&](int /*i*/) {
+      for (++started; started < count;) checkpoint();
+    });
+  });
+  EXPECT_GE(stats.counters.at("preemptions"), 1);
+}
+
+TEST_P(Progress, AnIdleRuntimeUsesAlmostNoCpu) {
+  const auto rest = [](Duration time) {
+    return run([time] { sleep_for(time); }, {{"sysmon.sleep", "1ms"}});
+  };
+  const Stats brief = rest(1ms);
+  const Stats lengthy = rest(300ms);
+  EXPECT_LT(lengthy.cpu - brief.cpu, 15ms);
+  EXPECT_LE(lengthy.counters.at("m_parks"), 10 + 2 * procs());
+}
+
+TEST_P(Progress, AGCanBeSentToAPAndGivenALargeStack) {
+  std::atomic<int> ran = 0;
+  run([&] {
+    WaitGroup all(procs());
+    for (int p = 0; p < procs(); ++p) {
+      go({.p = p, .stack_size = 4U << 20U}, [&] {
+        std::array<volatile char, 1U << 20U> large;
+        large.front() = large.back() = 1;
+        ran += large.front();
+        all.done();
+      });
+    }
+    all.wait();
+    EXPECT_THROW(go({.p = procs()}, [] {}), BadInput);
+    EXPECT_THROW(go({.node = nodes()}, [] {}), BadInput);
+  });
+  EXPECT_EQ(ran, procs());
+}
+
+}  // namespace
+}  // namespace gmplab::test
