@@ -25,11 +25,12 @@ function(gmplab_add_tests target)
 endfunction()
 
 gmplab_add_tests(runtime-tests PLATFORM native LABEL runtime FOLDERS
-  runtime runtime/context runtime/platform/native runtime/scheduler runtime/settings
+  runtime runtime/context runtime/platform/native runtime/policy runtime/scheduler runtime/settings
   runtime/stacks runtime/stats runtime/sync runtime/timers runtime/topology policies)
 
 if("sim" IN_LIST GMPLAB_PLATFORMS)
-  gmplab_add_tests(sim-tests PLATFORM sim LABEL sim FOLDERS runtime/platform/sim runtime/simulated)
+  gmplab_add_tests(sim-tests PLATFORM sim LABEL sim FOLDERS runtime/platform/sim)
+  add_subdirectory(interleaving)
 endif()
 
 if(NOT GMPLAB_SANITIZE)

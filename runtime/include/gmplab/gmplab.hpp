@@ -9,6 +9,7 @@
 #include <gmplab/go.hpp>
 #include <gmplab/mutex.hpp>
 #include <gmplab/outside.hpp>
+#include <gmplab/random.hpp>
 #include <gmplab/run.hpp>
 #include <gmplab/timer.hpp>
 #include <gmplab/wait_group.hpp>

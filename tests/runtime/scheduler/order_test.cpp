@@ -73,14 +73,10 @@ TEST(GmpOrder, AFullRingSends129ToTheGlobalQueue) {
 
 TEST(GmpOrder, Every61stTickTakesOneGFromTheGlobalQueue) {
   // The root is tick 1, and G 257 shares its slice.
-  EXPECT_EQ(spawn_order("gmp", 258), ranges({{257, 257},
-                                             {128, 187},
-                                             {0, 0},
-                                             {188, 247},
-                                             {1, 1},
-                                             {248, 255},
-                                             {2, 127},
-                                             {256, 256}}));
+  EXPECT_EQ(
+      spawn_order("gmp", 258),
+      ranges(
+          {{257, 257}, {128, 187}, {0, 0}, {188, 247}, {1, 1}, {248, 255}, {2, 127}, {256, 256}}));
 }
 
 TEST(GmpOrder, GsFromTheNextSlotDoNotAdvanceTheTick) {

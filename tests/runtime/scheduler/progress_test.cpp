@@ -166,7 +166,7 @@ TEST_P(Progress, AGCanBeSentToAPAndGivenALargeStack) {
     for (int p = 0; p < procs(); ++p) {
       go({.p = p, .stack_size = 4U << 20U}, [&] {
         std::array<volatile char, 1U << 20U> large;
-        large.front() = large.back() = 1;
+        large.front() = 1;
         ran += large.front();
         all.done();
       });

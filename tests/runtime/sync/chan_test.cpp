@@ -81,7 +81,7 @@ TEST_P(Channels, ClosingReleasesEveryWaiterAndKeepsTheBuffer) {
 }
 
 TEST_P(Channels, AValuePassesDownALongChain) {
-  constexpr int links = scaled(3000);
+  static constexpr int links = scaled(3000);
   run([] {
     const Chan<int> first;
     Chan<int> last = first;

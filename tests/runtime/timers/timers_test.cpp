@@ -20,7 +20,8 @@ TEST(TimerHeap, AgreesWithASortedList) {
   std::vector<detail::TimerNode> nodes(300);
   std::multimap<Time, detail::TimerNode*> model;
   for (int step = 0; step < 20'000; ++step) {
-    detail::TimerNode& node = step % 5 == 4 && !heap.empty() ? heap.top() : nodes[random.below(300)];
+    detail::TimerNode& node =
+        step % 5 == 4 && !heap.empty() ? heap.top() : nodes[random.below(300)];
     if (node.position == detail::TimerNode::unarmed) {
       const Time when{Duration(random.below(100))};
       heap.insert(node, when);

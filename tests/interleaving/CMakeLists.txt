@@ -1,0 +1,36 @@
+# The interleaving tester, and schedulers with a planted fault that it has to catch.
+
+add_library(interleave-objects OBJECT main.cpp scenarios.cpp trial.cpp)
+target_compile_options(interleave-objects PRIVATE -O1)
+target_link_libraries(interleave-objects PUBLIC gmplab::sim)
+
+add_executable(interleave)
+target_link_libraries(interleave PRIVATE interleave-objects)
+foreach(thousand RANGE 0 9)
+  add_test(NAME Interleaving.Seeds${thousand}000To${thousand}999
+    COMMAND interleave ${thousand}000 ${thousand}999)
+endforeach()
+
+# The changed copy of `source` comes first in the link, so the library's own is left out.
+function(gmplab_add_mutant name source)
+  set(original "${PROJECT_SOURCE_DIR}/runtime/scheduler/${source}")
+  set(edit "${CMAKE_CURRENT_SOURCE_DIR}/mutants/${name}.txt")
+  set(script "${CMAKE_CURRENT_SOURCE_DIR}/mutate.cmake")
+  add_custom_command(OUTPUT ${name}.cpp DEPENDS "${original}" "${edit}" "${script}"
+    COMMAND "${CMAKE_COMMAND}" "-DSOURCE=${original}" "-DEDIT=${edit}" -DOUTPUT=${name}.cpp
+            -P "${script}" VERBATIM)
+  add_executable(interleave-${name} "${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp")
+  target_compile_options(interleave-${name} PRIVATE -O0 -w)
+  target_include_directories(interleave-${name} PRIVATE "${PROJECT_SOURCE_DIR}/runtime")
+  target_link_libraries(interleave-${name} PRIVATE interleave-objects fmt::fmt)
+  add_test(NAME Interleaving.Catches.${name} COMMAND interleave-${name} 0 9999)
+  set_tests_properties(Interleaving.Catches.${name} PROPERTIES
+    PASS_REGULAR_EXPRESSION "(wake-up is lost|is stranded|deadlock).*replay it with")
+endfunction()
+
+gmplab_add_mutant(no-second-look idle.cpp)
+gmplab_add_mutant(no-successor search.cpp)
+gmplab_add_mutant(blind-handoff handoff.cpp)
+gmplab_add_mutant(no-producer-barrier wake.cpp)
+gmplab_add_mutant(late-decrement search.cpp)
+gmplab_add_mutant(no-consumer-barrier idle.cpp)
