@@ -34,7 +34,7 @@ std::vector<Parameter> policy::core_parameters() {
       Parameter::duration("sysmon.max_sleep", "10ms", "1us", "1s",
                           "sysmon's longest sleep while a P is busy"),
       Parameter::duration("stall.after", "10s", "10ms", "86400s",
-                          "how long every busy P may stay away from the runtime while work waits"),
+                          "how long a P may stay away from the runtime while Gs wait for it"),
       Parameter::duration("stall.deadlock", "1s", "1ms", "86400s",
                           "how long a run whose Gs are all parked waits for a foreign thread"),
   };

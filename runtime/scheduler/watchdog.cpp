@@ -66,7 +66,6 @@ void Watchdog::look(Time now) {
   if (std::exchange(pulse_, pulse) != pulse) {
     idle_since_ = hopeless_since_ = never;
     silent_looks_ = 0;
-    pinged_.reset();
   }
 
   const Duration gap = s_.tuning.stall_after / looks_per_stall;
@@ -105,6 +104,12 @@ bool Watchdog::look_for_deadlock(Time now) {
 
 void Watchdog::look_for_stall() {
   if (ping_busy_ps()) silent_looks_ = 0;
+  // Other Ps may go on for ever without taking the Gs that wait behind a stuck one.
+  for (const auto& p : s_.ps) {
+    if (neglected_looks_[p->id] < looks_per_stall) continue;
+    stall(fmt::format("Gs are waiting, but P {} has not run one for {} (stall.after)", p->id,
+                      to_string(s_.tuning.stall_after)));
+  }
   if (silent_looks_++ == 0) cpu_when_silent_ = platform::process_cpu_time();
   if (silent_looks_ <= looks_per_stall) return;
 
@@ -134,7 +139,9 @@ bool Watchdog::ping_busy_ps() {
   for (const auto& p : s_.ps) {
     const bool busy = p->state.load() != P::State::idle;
     const std::uint32_t signal = busy ? p->signal.fetch_or(P::ping) : p->signal.load();
-    answered |= pinged_[p->id] && (signal & P::ping) == 0;
+    const bool silent = pinged_[p->id] && (signal & P::ping) != 0;
+    answered |= pinged_[p->id] && !silent;
+    neglected_looks_[p->id] = silent && queued(*p) > 0 ? neglected_looks_[p->id] + 1 : 0;
     pinged_[p->id] = busy;
   }
   return answered;

@@ -15,7 +15,7 @@ class Watchdog {
  public:
   using OnStall = std::function<void(const std::string&)>;
 
-  Watchdog(Scheduler& s, OnStall on_stall) : s_(s), on_stall_(std::move(on_stall)) {}
+  Watchdog(Scheduler& s, OnStall on_stall) : s_(s), on_stall_(std::move(on_stall)), neglected_looks_(s.procs) {}
 
   Time next_look() const { return next_look_; }
   /// Does nothing before `next_look`.
@@ -41,6 +41,8 @@ class Watchdog {
   int silent_looks_ = 0;
   Duration cpu_when_silent_{0};
   PSet pinged_;
+  /// For each P, the looks in a row that found it silent with Gs in its own queues.
+  std::vector<int> neglected_looks_;
 };
 
 /// Lists the Gs that are left, with what each waits for. No M may be running.

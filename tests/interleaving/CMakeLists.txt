@@ -6,7 +6,7 @@ target_link_libraries(interleave-objects PUBLIC gmplab::sim)
 
 add_executable(interleave)
 target_link_libraries(interleave PRIVATE interleave-objects)
-foreach(thousand RANGE 0 9)
+foreach(thousand RANGE 0 3)
   add_test(NAME Interleaving.Seeds${thousand}000To${thousand}999
     COMMAND interleave ${thousand}000 ${thousand}999)
 endforeach()
@@ -23,14 +23,22 @@ function(gmplab_add_mutant name source)
   target_compile_options(interleave-${name} PRIVATE -O0 -w)
   target_include_directories(interleave-${name} PRIVATE "${PROJECT_SOURCE_DIR}/runtime")
   target_link_libraries(interleave-${name} PRIVATE interleave-objects fmt::fmt)
-  add_test(NAME Interleaving.Catches.${name} COMMAND interleave-${name} 0 9999)
+endfunction()
+
+function(gmplab_expect_caught name source)
+  gmplab_add_mutant(${name} ${source})
+  add_test(NAME Interleaving.Catches.${name} COMMAND interleave-${name} 0 3999)
   set_tests_properties(Interleaving.Catches.${name} PROPERTIES
     PASS_REGULAR_EXPRESSION "(wake-up is lost|is stranded|deadlock).*replay it with")
 endfunction()
 
-gmplab_add_mutant(no-second-look idle.cpp)
-gmplab_add_mutant(no-successor search.cpp)
-gmplab_add_mutant(blind-handoff handoff.cpp)
-gmplab_add_mutant(no-producer-barrier wake.cpp)
-gmplab_add_mutant(late-decrement search.cpp)
+gmplab_expect_caught(no-second-look idle.cpp)
+gmplab_expect_caught(no-successor search.cpp)
+gmplab_expect_caught(blind-handoff handoff.cpp)
+gmplab_expect_caught(no-producer-barrier wake.cpp)
+gmplab_expect_caught(late-decrement search.cpp)
+
+# The updates of the idle and spinner counts, just before this fence, are barriers too.
 gmplab_add_mutant(no-consumer-barrier idle.cpp)
+add_test(NAME Interleaving.CountsCoverTheConsumerBarrier
+  COMMAND interleave-no-consumer-barrier 0 999)

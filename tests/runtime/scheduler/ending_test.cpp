@@ -134,8 +134,10 @@ TEST_P(Ending, AStandardMutexHeldAcrossAYieldIsAStall) {
   const auto misuse = [] {
     std::mutex mutex;
     const std::lock_guard held(mutex);
-    for (int i = 0; i < procs(); ++i) go([&] { const std::lock_guard also(mutex); });
-    while (true) yield();
+    while (true) {
+      go([&] { const std::lock_guard also(mutex); });
+      yield();
+    }
   };
   EXPECT_EXIT(run(misuse, {{"stall.after", "100ms"}}), testing::ExitedWithCode(1),
               "stall: .*ending_test.cpp:[0-9]+. holds P [0-9]+ and does not reach a checkpoint");
@@ -146,6 +148,21 @@ TEST_P(Ending, ALoopWithNoCheckpointIsAStall) {
   const auto starve = [&] { go_and_wait(procs() + 1, [&](int /*i*/) { loop(); }); };
   EXPECT_EXIT(run(starve, {{"stall.after", "100ms"}}), testing::ExitedWithCode(1),
               "stall: Gs are waiting.*does not reach a checkpoint");
+}
+
+TEST(Stall, IsReportedForOnePWhileAnotherGoesOn) {
+  const auto stick_behind = [] {
+    go({.p = 1 - current_p()}, [] {
+      while (true) sleep_for(1ms);
+    });
+    go({.p = current_p()}, [] {});
+    hold_p_until([] { return false; });
+  };
+  const Config config = {.policy = "partitioned",
+                         .procs = 2,
+                         .settings = {{"stall.after", "100ms"}, {"preempt", "none"}}};
+  EXPECT_EXIT(run(config, stick_behind), testing::ExitedWithCode(1),
+              "stall: Gs are waiting, but P [01] has not run one");
 }
 
 TEST(Run, RefusesCallsFromTheWrongPlace) {
