@@ -15,7 +15,8 @@ class Watchdog {
  public:
   using OnStall = std::function<void(const std::string&)>;
 
-  Watchdog(Scheduler& s, OnStall on_stall) : s_(s), on_stall_(std::move(on_stall)), neglected_looks_(s.procs) {}
+  Watchdog(Scheduler& s, OnStall on_stall)
+      : s_(s), on_stall_(std::move(on_stall)), neglected_looks_(s.procs) {}
 
   Time next_look() const { return next_look_; }
   /// Does nothing before `next_look`.

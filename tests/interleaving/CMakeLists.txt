@@ -1,7 +1,6 @@
 # The interleaving tester, and schedulers with a planted fault that it has to catch.
 
 add_library(interleave-objects OBJECT main.cpp scenarios.cpp trial.cpp)
-target_compile_options(interleave-objects PRIVATE -O1)
 target_link_libraries(interleave-objects PUBLIC gmplab::sim)
 
 add_executable(interleave)

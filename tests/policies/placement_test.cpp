@@ -15,6 +15,7 @@
 #include "policy/mix.hpp"
 #include "runtime/change_thread.hpp"
 #include "runtime/every_preset.hpp"
+#include "runtime/holding.hpp"
 #include "runtime/process.hpp"
 #include "runtime/scratch_folder.hpp"
 #include "topology/load.hpp"
@@ -89,7 +90,7 @@ class Placement : public EveryPreset {
         EXPECT_EQ(cpus_of(sysmon_), allowed_) << placement;
       }
     };
-    const Stats stats = run([&] { in_gs(2 * procs(), wander); }, settings);
+    const Stats stats = run([&] { go_and_wait(2 * procs(), wander); }, settings);
 
     for (int p = 0; p < procs(); ++p) {
       if (!used[p].load() && stats.bindings.at(p).empty()) continue;
@@ -102,7 +103,7 @@ class Placement : public EveryPreset {
   void expect_every_thread_on(int cpu, const Overrides& settings) const {
     const std::set<int> old = threads();
     const auto root = [&] {
-      in_gs(procs(), [](int /*index*/) { change_thread(); });
+      go_and_wait(procs(), [](int /*index*/) { change_thread(); });
       EXPECT_EQ(cpus_of(sysmon_), CpuSet{cpu});
       const std::set<int> ms = threads_but(old);
       EXPECT_GE(ms.size(), 2U);
@@ -134,7 +135,7 @@ TEST_P(Placement, NoThreadLeavesTheChosenCpusAndTheCallerGetsItsOwnBack) {
 
 TEST_P(Placement, MorePsThanCpusRunAndAreFlagged) {
   Atomic<int> ran;
-  const auto root = [&] { in_gs(100, [&](int /*index*/) { ran.fetch_add(1); }); };
+  const auto root = [&] { go_and_wait(100, [&](int /*index*/) { ran.fetch_add(1); }); };
   const Stats stats = run(root, {{"cpus", std::to_string(allowed_.front())}});
   EXPECT_EQ(ran.load(), 100);
   EXPECT_EQ(std::count(stats.flags.begin(), stats.flags.end(), "oversubscribed"), procs() > 1);

@@ -22,17 +22,4 @@ inline void change_thread() {
   leaving.set_value();
 }
 
-/// Runs `body(0)` to `body(count - 1)` as Gs, and waits for them.
-template <class Body>
-void in_gs(int count, const Body& body) {
-  WaitGroup running(count);
-  for (int index = 0; index < count; ++index) {
-    go([&, index] {
-      body(index);
-      running.done();
-    });
-  }
-  running.wait();
-}
-
 }  // namespace gmplab::test

@@ -7,6 +7,7 @@
 
 #include "runtime/change_thread.hpp"
 #include "runtime/every_preset.hpp"
+#include "runtime/holding.hpp"
 #include "scheduler/m.hpp"
 
 namespace gmplab::test {
@@ -22,7 +23,7 @@ GMPLAB_TEST_EVERY_PRESET(Migration);
 
 TEST_P(Migration, TheCurrentMFollowsTheThread) {
   run([] {
-    in_gs(gs, [](int /*index*/) {
+    go_and_wait(gs, [](int /*index*/) {
       const std::uint64_t id = current_g_id();
       for (int move = 0; move < moves; ++move) {
         const core::M* before = core::current_m();
@@ -76,7 +77,7 @@ TEST_P(Migration, EachGRethrowsItsOwnException) {
   std::vector<int> rethrown(gs, -1);
   WaitGroup all_have_caught(gs);
   run([&] {
-    in_gs(gs, [&](int own) {
+    go_and_wait(gs, [&](int own) {
       try {
         try {
           throw own;
@@ -115,7 +116,7 @@ TEST_P(Migration, EachGCountsItsOwnUncaughtExceptions) {
   std::vector<int> uncaught(gs, -1);
   WaitGroup all_are_unwinding(gs);
   run([&] {
-    in_gs(gs, [&](int depth) {
+    go_and_wait(gs, [&](int depth) {
       while_unwinding(depth, [&] {
         all_are_unwinding.done();
         all_are_unwinding.wait();

@@ -9,6 +9,7 @@
 
 #include "runtime/change_thread.hpp"
 #include "runtime/every_preset.hpp"
+#include "runtime/holding.hpp"
 
 namespace gmplab::test {
 namespace {
@@ -46,7 +47,7 @@ TEST_P(SanitizerDeathTest, ARaceBetweenTwoGsIsFound) {
       steps.fetch_add(1, std::memory_order_relaxed);
       while (steps.load(std::memory_order_relaxed) < target) platform::yield_thread();
     };
-    in_gs(2, [&](int index) {
+    go_and_wait(2, [&](int index) {
       blocking([&] {
         meet(2);
         if (index == 0) unguarded = 1;

@@ -11,6 +11,7 @@
 
 #include "runtime/change_thread.hpp"
 #include "runtime/every_preset.hpp"
+#include "runtime/holding.hpp"
 #include "runtime/process.hpp"
 
 namespace gmplab::test {
@@ -48,7 +49,7 @@ TEST_P(GStack, ManyGsParkOnAKernelWithoutGuardRegions) {
     all_have_started.done();
     all_have_started.wait();
   };
-  const Stats stats = run([&] { in_gs(gs, park); }, {{"stack.guard", "mprotect"}});
+  const Stats stats = run([&] { go_and_wait(gs, park); }, {{"stack.guard", "mprotect"}});
   EXPECT_GT(stats.counters.at("stacks_peak"), gs);
   EXPECT_EQ(stats.environment.at("stack_guard"), gs < most_mappings / 4 ? "mprotect" : "canary");
 }
@@ -69,7 +70,7 @@ TEST_P(GStack, OptsOutOfHugePages) {
 
 TEST_P(GStack, EveryMHasASignalStackThatHoldsThisCpusRegisters) {
   run([] {
-    in_gs(procs(), [](int /*index*/) {
+    go_and_wait(procs(), [](int /*index*/) {
       stack_t before{};
       stack_t after{};
       sigaltstack(nullptr, &before);
