@@ -185,6 +185,8 @@ def _syntax_error(source: Source, message: str) -> BadInputError:
     line = min(int(found[1]), len(lines)) if found else len(lines)
     if "overwrite" in message or "mutate" in message:
         message += '; give each key once, and put keys with a dot in quotes: "steal.amount"'
+    elif "\N{NO-BREAK SPACE}" in lines[line - 1]:
+        message += "; the line has a no-break space, which is allowed only within quotes"
     elif message == "Invalid value":
         message += '; text and durations go in straight quotes, as in "gmp" and "10us"'
     return BadInputError(f"{source.name}:{line}: not valid TOML: {message}\n  {lines[line - 1]!r}")

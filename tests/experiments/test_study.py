@@ -34,6 +34,7 @@ FIGURE = TOY + '[axes]\nprocs = [1, 2]\n[[figure]]\nname = "f"\n'
         (TOY + "procs = 0", 2, "above 0"),
         (TOY + "procs = [1, 2]", 2, "under [axes]"),
         (TOY + "policy = gmp", 2, "quotes"),
+        (TOY + 'policy =\N{NO-BREAK SPACE}"gmp"', 2, "no-break space"),
         (TOY + "[set]\nx = nan", 3, "finite"),
         (TOY + "[set]\nx = 2020-01-01", 3, "text in quotes"),
         (TOY + '[set]\nsteal = "a"\nsteal.amount = "b"', 4, "keys with a dot in quotes"),
