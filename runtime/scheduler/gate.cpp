@@ -1,6 +1,6 @@
 #include "scheduler/gate.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <mutex>
 #include <stdexcept>

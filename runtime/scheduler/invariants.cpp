@@ -1,6 +1,6 @@
 #include "scheduler/invariants.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "scheduler/queues.hpp"
 #include "timers/timers.hpp"

@@ -1,6 +1,6 @@
 #include "scheduler/queues.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -2,7 +2,7 @@
 
 #include "scheduler/scheduler.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>

@@ -1,6 +1,6 @@
 #include "scheduler/spawn.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "scheduler/dispatch.hpp"
 #include "scheduler/gate.hpp"

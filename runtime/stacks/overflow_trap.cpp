@@ -1,6 +1,6 @@
 #include "stacks/overflow_trap.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <ucontext.h>
 #include <unistd.h>
 

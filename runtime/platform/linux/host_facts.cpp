@@ -1,6 +1,6 @@
 #include "platform/linux/host_facts.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/utsname.h>
 
 #include <fstream>

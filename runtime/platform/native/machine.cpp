@@ -2,7 +2,7 @@
 
 #include "platform/native/machine.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/resource.h>
 
 #include <algorithm>

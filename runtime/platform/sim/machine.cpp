@@ -1,6 +1,6 @@
 // A simulated multicore, as a machine to run on.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cctype>

@@ -1,6 +1,6 @@
 // The TOML machine file of docs/machines.md.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <toml++/toml.h>
 
 #include <algorithm>
