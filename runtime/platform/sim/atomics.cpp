@@ -8,6 +8,10 @@
 namespace gmplab::sim {
 namespace {
 
+std::uintptr_t page_of(const void* address) {
+  return reinterpret_cast<std::uintptr_t>(address) / Regions::page_size;
+}
+
 /// Whether the caller has the line, and nobody has asked for it. Then it need wait for no one.
 bool undisputed(Simulation& machine, Line& line, Access access) {
   return line.in_flight == 0 && machine.caches.hits(line, machine.self().cpu, access);
@@ -26,8 +30,11 @@ bool undisputed(Simulation& machine, Line& line, Access access) {
 
 void on_create(const void* word) noexcept {
   if (Simulation* machine = Simulation::live()) {
-    machine->self().buffer.forget(word);  // Storage can be used again with no destructor run.
-    Caches::renew(machine->caches.line(word), machine->self().cpu);
+    Fiber& caller = machine->self();
+    caller.buffer.forget(word);  // Storage can be used again with no destructor run.
+    Line& line = machine->caches.line(word);
+    Caches::renew(line, caller.cpu);
+    if (page_of(word) == caller.g_page) line.stack = caller.g_stack;
   }
 }
 
@@ -54,6 +61,7 @@ void on_update(const void* word) noexcept {
   Fiber& caller = machine->enter_ahead();
   machine->drain();
   Line& line = machine->caches.line(word);
+  if (line.stack != 0) caller.clock += machine->stacks.use(line.stack, caller.cpu);
   if (!undisputed(*machine, line, Access::write)) fetch(*machine, line, Access::write);
   machine->publish(line);
   caller.clock = std::max(caller.clock, caller.stores_done) + machine->model.cpu.update;
@@ -142,16 +150,14 @@ void note_write(const void* start, std::size_t bytes) {
 void note_stack(const void* start, std::size_t bytes) {
   Simulation* machine = Simulation::live();
   if (machine == nullptr) return;
-  sim::Fiber& caller = machine->enter_ahead();
-  sim::Line* top = nullptr;
-  int last_user = sim::Line::nobody;
-  machine->caches.for_each_line(start, bytes, [&](sim::Line& line) {
-    top = &line;
-    last_user = line.owner;
-    machine->write_behind(line);
-  });
-  caller.clock += machine->model.cpu.hit;
-  if (top != nullptr) caller.clock += machine->stacks.use(top->stamp, last_user, caller.cpu);
+  note_write(start, bytes);
+  sim::Fiber& caller = machine->self();
+  const void* const top = static_cast<const std::byte*>(start) + bytes - 1;
+  std::uint32_t& stack = machine->caches.line(top).stack;
+  if (stack == 0) stack = machine->stacks.add(caller.cpu);
+  caller.g_page = sim::page_of(top);
+  caller.g_stack = stack;
+  caller.clock += machine->stacks.use(stack, caller.cpu);
 }
 
 void note_fresh(const void* start, std::size_t bytes) {

@@ -4,9 +4,10 @@
 
 namespace gmplab::sim {
 
-Caches::Caches(const Layout& layout, const Model& model)
+Caches::Caches(const Layout& layout, const Model& model, Chance& chance)
     : layout_(layout),
       model_(model),
+      chance_(chance),
       words_((layout.size() + word_bits - 1) / word_bits),
       readers_(1),
       rings_(layout.size() * distance_count * words_) {
@@ -34,7 +35,7 @@ Tick Caches::request(Line& line, int cpu, Access access, Tick now) {
   queued_ += start - now;
   ++line.in_flight;
 
-  const Tick arrival = start + model_.latency(distance);
+  const Tick arrival = start + chance_.latency(distance);
   if (access == Access::write) {
     line.heir = static_cast<std::int16_t>(cpu);
     line.free_at = arrival + model_.cpu.update;

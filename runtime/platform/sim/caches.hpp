@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "platform/sim/chance.hpp"
 #include "platform/sim/layout.hpp"
 #include "platform/sim/line_table.hpp"
 #include "platform/sim/model.hpp"
@@ -24,7 +25,7 @@ using platform::Access;
 /// other. Caches have no capacity: a line stays until another CPU writes it.
 class Caches {
  public:
-  Caches(const Layout& layout, const Model& model);
+  Caches(const Layout& layout, const Model& model, Chance& chance);
 
   Line& line(const void* address) { return lines_.at(address); }
   template <class Visit>
@@ -50,6 +51,7 @@ class Caches {
     line.owner = line.heir = static_cast<std::int16_t>(cpu);
     line.shared = false;
     line.free_at = 0;
+    line.stack = 0;
   }
 
   void report(std::map<std::string, std::uint64_t>& counters) const;
@@ -68,6 +70,7 @@ class Caches {
 
   const Layout& layout_;
   const Model& model_;
+  Chance& chance_;
   LineTable lines_;
   std::size_t words_;          // In one set of CPUs.
   std::vector<Word> readers_;  // The lines' sets, end to end.

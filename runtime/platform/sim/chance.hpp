@@ -9,7 +9,8 @@
 
 namespace gmplab::sim {
 
-/// Every random choice of the machine: delays, drains and faults, all from the run's seed.
+/// Every random choice of the machine: latencies, delays, drains and faults, all from the run's
+/// seed.
 ///
 /// A deep race needs one thread to stand still between two particular instructions while others
 /// take many steps, even a trip through the kernel. Uniform jitter almost never does that. So
@@ -31,6 +32,13 @@ class Chance {
 
   /// Whether the oldest buffered store becomes visible before the next platform call.
   bool drains() { return random_.below(calls_per_drain_) == 0; }
+
+  /// For one line to arrive. If it never varied, two threads in tight loops would fall in step,
+  /// and each might find the other's lock open every time.
+  Tick latency(Distance distance) {
+    const auto most = static_cast<int>(model_.jitters[static_cast<std::size_t>(distance)]);
+    return model_.latency(distance) + (most == 0 ? 0 : random_.below(2 * most + 1) - most);
+  }
 
   bool thread_start_fails() { return happens(model_.fault.thread_start); }
 

@@ -35,6 +35,9 @@ struct Fiber {
   Tick stores_done = 0;
   core::Context context;
   void* word = nullptr;
+  /// The top page of the stack of the G that it ran last, and that stack's number in `StackAges`.
+  std::uintptr_t g_page = 0;
+  std::uint32_t g_stack = 0;
 
   /// It does nothing until a deadline passes or another thread acts. See `Program::at_rest`.
   bool resting = false;

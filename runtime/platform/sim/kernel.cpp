@@ -100,8 +100,10 @@ void Kernel::give_cpu(Fiber& thread, int cpu, Tick now) {
   ++busy_in_core_[layout_[cpu].core];
   ++busy_in_cache_[layout_[cpu].cache];
 
+  const bool slept_deeply = now - cpus_[cpu].idle_since > model_.kernel.idle_after;
+  const Tick back =
+      now + model_.kernel.context_switch + (slept_deeply ? model_.kernel.idle_exit : 0);
   // Work that it was in the middle of is put off by the time that it had no CPU.
-  const Tick back = now + model_.kernel.context_switch;
   thread.clock =
       thread.spinning ? std::max(thread.clock, back) : after(back, thread.clock - thread.since);
   thread.state = Fiber::State::running;
@@ -114,6 +116,7 @@ void Kernel::give_cpu(Fiber& thread, int cpu, Tick now) {
 
 void Kernel::take_cpu(Fiber& thread, Tick now) {
   cpus_[thread.cpu].running = nullptr;
+  cpus_[thread.cpu].idle_since = now;
   --busy_in_core_[layout_[thread.cpu].core];
   --busy_in_cache_[layout_[thread.cpu].cache];
 
@@ -165,7 +168,8 @@ void Kernel::dequeue(Fiber& thread, Tick now) {
 }
 
 void Kernel::arm_slice_timer(int cpu, Tick now) {
-  const auto& [running, queue] = cpus_[cpu];
+  const Fiber* const running = cpus_[cpu].running;
+  const std::deque<Fiber*>& queue = cpus_[cpu].queue;
   if (running == nullptr || queue.empty()) return;
   // The slice starts after the switch, or a short enough slice would never get anything done.
   const Tick end = running->since + model_.kernel.context_switch + running->slice_left;

@@ -45,6 +45,7 @@ class Kernel {
   struct Processor {
     Fiber* running = nullptr;
     std::deque<Fiber*> queue;
+    Tick idle_since = boot_tick;
   };
 
   std::optional<int> idle_cpu_for(const Fiber& thread) const;

@@ -25,8 +25,8 @@ struct Line {
   Fiber* watchers = nullptr;
   /// Where `Caches` keeps its set of readers; 0 if it never had one.
   std::uint32_t readers = 0;
-  /// For the top line of a stack: see `StackAges`.
-  std::uint32_t stamp = 0;
+  /// The number in `StackAges` of the stack that it lies on; 0 if none is known.
+  std::uint32_t stack = 0;
   /// The requests for it that have not been delivered yet.
   std::uint16_t in_flight = 0;
   std::int16_t owner = nobody;  ///< The CPU that wrote it last.

@@ -43,6 +43,8 @@ std::vector<Parameter> Model::parameters() {
           cost("latency.cache", "51ns", "The same, from a core with the same last-level cache"),
           cost("latency.node", "80ns", "The same, from another cache of the same NUMA node"),
           cost("latency.remote", "108ns", "The same, from another NUMA node"),
+          Parameter::real("latency.jitter", 0.2, 0, 0.9, "share",
+                          "Each transfer of a line is randomly faster or slower by up to this"),
 
           cost("cpu.hit", "1ns", "A load or a plain store that hits the cache"),
           cost("cpu.update", "6ns", "An atomic update or a seq_cst store that hits the cache"),
@@ -58,8 +60,7 @@ std::vector<Parameter> Model::parameters() {
                           "How much touched data one core's own caches hold"),
           Parameter::size("memory.shared_cache", "32MiB", "0B", "64GiB",
                           "How much touched data one last-level cache holds"),
-          extra("memory.cold_stack", "200ns",
-                "Running on a stack that has left the TLB and the caches"),
+          extra("memory.cold_stack", "200ns", "Using a stack that has left the TLB and the caches"),
           Parameter::integer("memory.stack_reach", 4096, 1, 1'000'000'000, "stacks",
                              "How many other stacks a core uses before one is wholly cold"),
 
@@ -75,6 +76,9 @@ std::vector<Parameter> Model::parameters() {
           extra("kernel.wake", "1500ns", "What waking a thread costs the waker, beyond the call"),
           extra("kernel.wake_latency", "4us", "From a wake-up until the thread asks for a CPU"),
           extra("kernel.switch", "1500ns", "The CPU time that a thread pays to get a CPU"),
+          extra("kernel.idle_after", "200us", "A CPU that has been idle for so long sleeps deeply"),
+          extra("kernel.idle_exit", "0s",
+                "What a thread pays more to get a CPU that sleeps deeply"),
           cost("kernel.thread_start", "20us", "What starting a thread costs its creator"),
           Parameter::size("kernel.thread_memory", "16KiB", "0B", "1GiB",
                           "The resident memory of a thread"),
@@ -117,9 +121,12 @@ Model::Model(const Settings& settings) {
          .fence = time("cpu.fence"),
          .pause = time("cpu.pause"),
          .clock = time("cpu.clock")};
+  std::array<Tick, distance_count> fastest{};
   for (std::size_t index = 0; index < distance_count; ++index) {
     const Tick whole = time("latency." + std::string(distance_names[index]));
     latencies[index] = std::max<Tick>(whole - cpu.update, 1);
+    jitters[index] = static_cast<Tick>(own.real("latency.jitter") * latencies[index]);
+    fastest[index] = latencies[index] - jitters[index];
   }
   for (std::size_t index = 0; index < platform::cost_count; ++index) {
     prices[index] = time("runtime." + std::string(cost_names[index]));
@@ -141,14 +148,16 @@ Model::Model(const Settings& settings) {
             .timer_slack = time("timer_slack"),
             .timer_latency = time("kernel.timer_latency"),
             .slice = time("kernel.slice"),
+            .idle_after = time("kernel.idle_after"),
+            .idle_exit = time("kernel.idle_exit"),
             .thread_memory = static_cast<std::int64_t>(own.size("kernel.thread_memory")),
             .spread_new_threads = own.text("kernel.new_threads") == "spread"};
   tester = {.random_interleaving = own.text("interleave") == "random",
             .store_buffers = own.boolean("store_buffers"),
             .longest_delay = time("longest_delay")};
   if (!tester.random_interleaving && !tester.store_buffers) {
-    lead = {.own_core = *std::min_element(latencies.begin() + 1, latencies.end()) - 1,
-            .shared_core = std::ranges::min(latencies) - 1};
+    lead = {.own_core = *std::min_element(fastest.begin() + 1, fastest.end()) - 1,
+            .shared_core = std::ranges::min(fastest) - 1};
   }
   fault = {.thread_start = own.real("fault.thread_start"),
            .spurious_wake = own.real("fault.spurious_wake"),

@@ -23,6 +23,7 @@ struct Model {
   Tick price(platform::Cost cost) const { return prices[static_cast<std::size_t>(cost)]; }
 
   std::array<Tick, distance_count> latencies{};
+  std::array<Tick, distance_count> jitters{};
   std::array<Tick, platform::cost_count> prices{};
 
   /// How far ahead of the others a thread may run: just under the least time that one of them
@@ -45,7 +46,7 @@ struct Model {
 
   struct {
     Tick call, wake, wake_latency, context_switch, thread_start, bind, migrate;
-    Tick timer_slack, timer_latency, slice;
+    Tick timer_slack, timer_latency, slice, idle_after, idle_exit;
     std::int64_t thread_memory;
     bool spread_new_threads;
   } kernel{};

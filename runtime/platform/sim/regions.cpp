@@ -57,12 +57,12 @@ Regions::Outcome Regions::touch(const std::byte* start, std::size_t bytes, int c
     outcome.time += model_.cpu.hit;
     if (source != Source::own_cache) {
       misses.add(latency(source, last, cpu));
-      ++private_fills;
+      last.private_fills = ++private_fills;
       if (source != Source::near_cache || layout_[last.cpu].cache != layout_[cpu].cache) {
-        ++shared_fills;
+        last.shared_fills = ++shared_fills;
       }
     }
-    last = {cpu, private_fills, shared_fills};
+    last.cpu = cpu;
   }
   outcome.time += misses.time(model_);
   outcome.time += static_cast<Tick>(outcome.fresh_pages) * model_.price(platform::Cost::fresh_page);

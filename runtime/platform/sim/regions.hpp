@@ -33,7 +33,7 @@ class OverlappedMisses {
 
 /// The price of `touch`. Bulk data needs what `Caches` leaves out, capacity and a home node, and
 /// can do without queues and sets of readers: each line remembers only the CPU that used it last.
-/// It is still in that CPU's cache if fewer lines than the cache holds have been brought in since.
+/// Caches are first in, first out: a line stays until as many as the cache holds have followed it.
 class Regions {
  public:
   /// Whatever the host's is.
@@ -57,7 +57,7 @@ class Regions {
  private:
   struct Use {
     int cpu;
-    std::uint32_t private_fills;  // What that CPU's two caches had counted at the time.
+    std::uint32_t private_fills;  // What that CPU's two caches had counted when it came in.
     std::uint32_t shared_fills;
   };
   struct Page {

@@ -17,7 +17,7 @@ Simulation::Simulation(const Topology& topology, const Settings& settings, std::
     : model(settings),
       layout(topology),
       chance(model, seed),
-      caches(layout, model),
+      caches(layout, model, chance),
       regions(layout, model),
       stacks(layout, model),
       kernel(layout, model, agenda_) {

@@ -49,6 +49,15 @@ TEST(SimulatedKernel, ASleepEndsLateByTheSlackAndAnExactWaitDoesNot) {
   });
 }
 
+TEST(SimulatedKernel, ACpuThatHasLongBeenIdleIsSlowToWake) {
+  const Overrides sleepy{{"machine.kernel.idle_after", "200us"},
+                         {"machine.kernel.idle_exit", "30us"}};
+  BareMachine{.settings = sleepy}.run([] {
+    EXPECT_NEAR(time_of([] { platform::sleep(190us); }), 190'000, 10);
+    EXPECT_NEAR(time_of([] { platform::sleep(210us); }), 240'000, 10);
+  });
+}
+
 TEST(SimulatedKernel, AFutexWakesItsWaitersOneAtATimeInOrder) {
   xeon.run([] {
     Word word;

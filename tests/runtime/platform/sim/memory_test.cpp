@@ -1,8 +1,11 @@
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <array>
 #include <gmplab/platform/memory.hpp>
+#include <gmplab/random.hpp>
 #include <memory>
+#include <numeric>
 #include <optional>
 #include <thread>
 #include <vector>
@@ -20,7 +23,8 @@ constexpr int sibling = 96;
 constexpr int same_cache = 1;
 constexpr int same_node = 8;
 constexpr int remote = 48;
-const BareMachine epyc{.name = "epyc-2s"};
+const Overrides steady{{"machine.latency.jitter", "0"}};
+const BareMachine epyc{.name = "epyc-2s", .settings = steady};
 
 /// Moves to `cpu`, and times the action there.
 std::int64_t time_on(int cpu, const std::function<void()>& action) {
@@ -54,6 +58,19 @@ TEST(SimulatedCaches, PassingALineTakesThePublishedLatency) {
   }
 }
 
+TEST(SimulatedCaches, JitterSpreadsTheLatencyAndKeepsItsMean) {
+  BareMachine{.name = "epyc-2s"}.run([] {
+    Word word;
+    std::vector<std::int64_t> times(2'000);
+    for (std::size_t pass = 0; pass < times.size(); ++pass) {
+      times[pass] = time_on(pass % 2 == 0 ? remote : 0, [&] { word.fetch_add(1); });
+    }
+    EXPECT_EQ(std::ranges::min(times), 197 - 38);
+    EXPECT_EQ(std::ranges::max(times), 197 + 38);
+    EXPECT_NEAR(std::reduce(times.begin(), times.end()) / 2'000.0, 197, 2);
+  });
+}
+
 TEST(SimulatedCaches, AReadComesFromTheNearestCopyAndAWriteWaitsForTheFarthest) {
   epyc.run([] {
     Word word;
@@ -80,7 +97,7 @@ TEST(SimulatedCaches, WritesToOneLineQueueUpAndWritesToSeparateLinesDoNot) {
   };
   const auto slowest = [](bool shared) {
     std::int64_t time = 0;
-    BareMachine{.name = "graviton3"}.run([&] {
+    BareMachine{.name = "graviton3", .settings = steady}.run([&] {
       std::array<Line, 16> lines;
       const Time start = Clock::now() + 1ms;
       Crew crew;
@@ -138,6 +155,27 @@ TEST(SimulatedStacks, GrowColdAsACoreUsesMoreOfThem) {
   EXPECT_EQ(price(3000), 800U);
 }
 
+TEST(SimulatedStacks, AnAtomicOnAColdOneIsAsSlowToUpdate) {
+  struct alignas(4096) Stack {
+    std::optional<Word> local;
+    Word top;
+  };
+  const Overrides costs{{"machine.memory.cold_stack", "800ns"},
+                        {"machine.memory.stack_reach", "100"}};
+  BareMachine{.settings = costs}.run([] {
+    std::vector<Stack> stacks(200);
+    for (Stack& stack : stacks) {
+      platform::note_stack(&stack.top, 1);
+      stack.local.emplace(0);
+    }
+    Word elsewhere;
+    EXPECT_EQ(time_of([&] { elsewhere.fetch_add(1); }), 1);
+    EXPECT_EQ(time_of([&] { stacks.back().local->fetch_add(1); }), 1);
+    EXPECT_EQ(time_of([&] { stacks.front().local->fetch_add(1); }), 801);
+    EXPECT_EQ(time_of([&] { stacks.front().local->fetch_add(1); }), 1);
+  });
+}
+
 TEST(SimulatedRegions, CostByWhereTheyWereLastUsed) {
   epyc.run([] {
     constexpr std::size_t size = 64 << 10;
@@ -157,6 +195,29 @@ TEST(SimulatedRegions, CostByWhereTheyWereLastUsed) {
     platform::unmap_region(data, size);
     EXPECT_EQ(platform::resident_memory(), before);
   });
+}
+
+TEST(SimulatedRegions, NoCacheHoldsMoreThanItsSize) {
+  constexpr std::size_t tile = 16 << 10;
+  constexpr std::size_t rounds = 40;
+  const auto share_from_memory = [](const char* cache, std::size_t tiles) {
+    Overrides sizes{{"machine.memory.private_cache", "0B"}, {"machine.memory.shared_cache", "0B"}};
+    sizes[cache] = "256KiB";
+    auto counters = BareMachine{.settings = sizes}.run([&] {
+      std::byte* data = platform::map_region(tiles * tile, -1);
+      Random random(1);
+      for (std::size_t step = 0; step < rounds * tiles; ++step) {
+        platform::touch(data + random.below(static_cast<int>(tiles)) * tile, tile, Access::read);
+      }
+      platform::unmap_region(data, tiles * tile);
+    });
+    return static_cast<double>(counters["machine_touched_memory"] * platform::cache_line) /
+           static_cast<double>(rounds * tiles * tile);
+  };
+  for (const char* cache : {"machine.memory.private_cache", "machine.memory.shared_cache"}) {
+    EXPECT_EQ(share_from_memory(cache, 15), 0);
+    EXPECT_NEAR(share_from_memory(cache, 32), 0.5, 0.06);
+  }
 }
 
 TEST(SimulatedRegions, ComeFromTheirHomeOnceTheCachesHaveDroppedThem) {
