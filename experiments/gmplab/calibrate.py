@@ -1,0 +1,139 @@
+"""Measures this host's primitives, and writes a machine file for the simulator.
+
+No workload runs here. The costs of instructions, memory and the kernel are read straight from
+microbenchmarks. A reading of one of the runtime's own operations also holds atomics, which the
+simulator charges by itself, so those costs are whatever makes the same microbenchmarks take as
+long on the simulated machine.
+"""
+
+import json
+import subprocess
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+
+import numpy as np
+from scipy.optimize import nnls
+
+from .checkout import command_name, runner_folder
+from .errors import BadInputError, LabError
+from .terminal import note, print_table
+
+Readings = dict[str, float]
+
+NATIVE_PROBES = "gmplab-probes-native"
+SIMULATED_PROBES = "gmplab-probes-sim"
+SOLVED = tuple(f"runtime.{name}" for name in ("spawn", "start", "dispatch", "ready", "fresh_stack"))
+
+_SIZES = ("kernel.thread_memory", "memory.private_cache", "memory.shared_cache")
+_COUNTS = ("memory.overlap", "memory.stack_reach")
+_MAY_BE_ZERO = (
+    "kernel.idle_exit",
+    "kernel.migrate",
+    "kernel.switch",
+    "kernel.timer_latency",
+    "kernel.wake",
+    "kernel.wake_latency",
+    "timer_slack",
+)
+_HEADING = "# Written by `gmplab calibrate`."
+
+
+def calibrate_host(file: Path, repeats: int) -> None:
+    topology = file.with_suffix(".xml")
+    _refuse_to_lose(file, topology)
+    programs = runner_folder(NATIVE_PROBES, SIMULATED_PROBES)
+    native, simulated = programs / NATIVE_PROBES, programs / SIMULATED_PROBES
+
+    rounds = []
+    for done in range(repeats):
+        note(f"measuring, round {done + 1} of {repeats}; keep the host idle")
+        direct = probe(native, "machine", "native") | probe(native, "stacks", "native")
+        rounds.append((direct, probe(native, "runtime", "native")))
+    machine_rounds, runtime_rounds = zip(*rounds, strict=True)
+
+    file.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=file.parent) as folder:
+        new_topology, new_file = Path(folder, topology.name), Path(folder, file.name)
+        costs = _medians(machine_rounds) | probe(native, "topology", str(new_topology))
+        costs |= solve_runtime_costs(
+            _medians(runtime_rounds),
+            lambda trial: probe(simulated, "runtime", str(new_topology), costs | trial),
+        )
+        new_file.write_text(machine_file(topology.name, costs), encoding="utf-8")
+        new_topology.replace(topology)
+        new_file.replace(file)
+
+    rows = [
+        (f"machine.{key}", spell(key, costs[key]), _spread(key, machine_rounds))
+        for key in sorted(costs)
+    ]
+    print_table("This host's costs", ("setting", "value", "range over the rounds"), rows)
+    print(f"Wrote {file} and {topology}. Simulate this host with --machine {file}")
+    print(f"To see how well that predicts it: {command_name()} calibrate --check {file}")
+
+
+def probe(program: Path, group: str, machine: str, costs: Mapping[str, float] = {}) -> Readings:
+    settings = [word for key in costs for word in (f"machine.{key}", spell(key, costs[key]))]
+    done = subprocess.run([program, group, machine, *settings], capture_output=True, text=True)
+    if done.returncode != 0:
+        cause = done.stderr.strip() or f"status {done.returncode}"
+        raise LabError(f"{program.name} failed: {cause}")
+    return {name: float(value) for name, value in map(str.split, done.stdout.splitlines())}
+
+
+def solve_runtime_costs(measured: Readings, simulate: Callable[[Readings], Readings]) -> Readings:
+    """The costs, of 1 ns or more, at which the simulated probes come closest to `measured`."""
+    least = dict.fromkeys(SOLVED, 1.0)
+    step = 100
+    names = sorted(measured)
+
+    def relative(readings: Readings) -> list[float]:
+        return [readings[name] / measured[name] for name in names]
+
+    floor = np.array(relative(simulate(least)))
+    slopes = np.array([relative(simulate(least | {key: 1 + step})) for key in SOLVED]) - floor
+    steps, _ = nnls(slopes.T, 1 - floor)
+    return {key: 1 + step * float(count) for key, count in zip(SOLVED, steps, strict=True)}
+
+
+def spell(key: str, value: float) -> str:
+    """A reading as a setting. Noise can take a difference of two times below zero."""
+    if key in _SIZES:
+        return f"{max(round(value / 1024), 0)}KiB"
+    whole = max(round(value), 0 if key in _MAY_BE_ZERO else 1)
+    return str(whole) if key in _COUNTS else f"{whole}ns"
+
+
+def machine_file(topology: str, costs: Readings) -> str:
+    lines = [
+        f"{_HEADING} Costs that are not listed keep their defaults.",
+        "format = 1",
+        'description = "A host, as calibrated"',
+        f"topology = {json.dumps(topology, ensure_ascii=False)}",
+        "extra_cpu = false  # A load generator gets one of the host's CPUs, as it does natively.",
+        "",
+        "[set]",
+        *(f'"machine.{key}" = "{spell(key, costs[key])}"' for key in sorted(costs)),
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def _refuse_to_lose(file: Path, topology: Path) -> None:
+    if file.suffix.lower() != ".toml":
+        raise BadInputError(f"a machine file's name ends in .toml, and '{file}' does not")
+    ours = file.is_file() and _HEADING.encode() in file.read_bytes()
+    for path in (file, topology):
+        if path.exists() and not ours:
+            raise BadInputError(f"'{path}' is not from an earlier calibration; choose another name")
+
+
+def _medians(rounds: tuple[Readings, ...]) -> Readings:
+    keys = {key for readings in rounds for key in readings}
+    return {key: median(each[key] for each in rounds if key in each) for key in keys}
+
+
+def _spread(key: str, rounds: tuple[Readings, ...]) -> str:
+    values = [readings[key] for readings in rounds if key in readings]
+    return f"{spell(key, min(values))} to {spell(key, max(values))}" if values else ""

@@ -1,0 +1,121 @@
+"""A simulated machine stands in for the host, since its true costs are known."""
+
+import pytest
+
+from gmplab.calibrate import (
+    SIMULATED_PROBES,
+    SOLVED,
+    calibrate_host,
+    machine_file,
+    probe,
+    solve_runtime_costs,
+)
+from gmplab.calibration_check import PRESETS, Case, check_calibration, procs_up_to, report
+from gmplab.checkout import runner_folder
+from gmplab.errors import BadInputError
+from gmplab.runners import SIMULATED, Request, Runners
+
+
+@pytest.fixture(scope="module")
+def probes():
+    return runner_folder(SIMULATED_PROBES) / SIMULATED_PROBES
+
+
+def test_the_probes_find_the_costs_of_a_known_machine(probes):
+    truth = {
+        "latency.core": 12,
+        "latency.cache": 30,
+        "latency.node": 90,
+        "latency.remote": 250,
+        "cpu.hit": 2,
+        "cpu.update": 9,
+        "cpu.fence": 14,
+        "cpu.pause": 50,
+        "cpu.clock": 30,
+        "memory.local": 100,
+        "memory.remote": 180,
+        "memory.overlap": 5,
+        "runtime.fresh_page": 2_000,
+        "kernel.call": 400,
+        "kernel.wake": 6_000,
+        "kernel.wake_latency": 20_000,
+        "kernel.switch": 8_000,
+        "kernel.idle_after": 300_000,
+        "kernel.idle_exit": 25_000,
+        "kernel.thread_start": 50_000,
+        "kernel.thread_memory": 20_480,
+        "kernel.bind": 3_000,
+        "kernel.migrate": 15_000,
+        "kernel.timer_latency": 9_000,
+        "kernel.slice": 2_000_000,
+        "timer_slack": 70_000,
+    }
+    found = probe(probes, "machine", "epyc-2s", truth)
+    assert found.keys() == truth.keys()
+    for key, cost in truth.items():
+        # A line cannot leave in the middle of an update, which adds half of one on average.
+        slack = truth["cpu.update"] / 2 if key.startswith("latency.") else 0
+        assert found[key] == pytest.approx(cost, rel=0.05, abs=slack), key
+
+
+def test_the_probes_find_how_stacks_grow_cold(probes):
+    truth = {"memory.cold_stack": 900, "memory.stack_reach": 4_096}
+    assert probe(probes, "stacks", "core:2 pu:1", truth) == pytest.approx(truth, rel=0.05)
+
+
+def test_the_runtimes_costs_are_told_apart_from_each_other_and_from_its_atomics(probes):
+    truth = dict(zip(SOLVED, (11, 37, 53, 23, 4_000), strict=True))
+
+    def simulate(costs):
+        return probe(probes, "runtime", "core:2 pu:1", costs)
+
+    assert solve_runtime_costs(simulate(truth), simulate) == pytest.approx(truth, rel=0.05)
+
+
+def test_the_simulator_reads_what_a_calibration_writes(probes, tmp_path):
+    name = 'a "host".xml'
+    costs = probe(probes, "topology", str(tmp_path / name))
+    costs |= {"cpu.hit": 0.3, "kernel.wake_latency": -40, "memory.overlap": 7.6}
+    (tmp_path / "host.toml").write_text(machine_file(name, costs))
+
+    request = Request("fib", machine=str(tmp_path / "host.toml"))
+    settings = Runners([SIMULATED]).resolve([request])[0]["settings"]
+    assert settings["machine.cpu.hit"] == "1ns"
+    assert settings["machine.kernel.wake_latency"] == "0ns"
+    assert settings["machine.memory.overlap"] == 8
+
+
+@pytest.mark.parametrize("name", ["mine.toml", "mine.xml"])
+def test_a_calibration_replaces_no_file_of_the_users(tmp_path, name):
+    (tmp_path / name).write_text("precious")
+    with pytest.raises(BadInputError, match=name):
+        calibrate_host(tmp_path / "mine.toml", 1)
+    assert (tmp_path / name).read_text() == "precious"
+
+
+def test_a_check_with_no_file_says_how_to_make_one(tmp_path):
+    with pytest.raises(BadInputError, match=r"calibrate .*host\.toml"):
+        check_calibration(tmp_path / "host.toml", 1)
+
+
+def test_the_check_goes_up_to_every_cpu():
+    assert [procs_up_to(cpus) for cpus in (1, 2, 6, 8)] == [[1], [1, 2], [1, 2, 4, 6], [1, 2, 4, 8]]
+
+
+def cases(native, simulated, workload="tree"):
+    return [
+        Case(workload, policy, 2, {"wall_ns": real}, {"wall_ns": predicted})
+        for policy, real, predicted in zip(PRESETS, native, simulated, strict=True)
+    ]
+
+
+def test_the_check_fails_on_a_large_error_or_a_wrong_order_and_on_nothing_else(capsys):
+    assert report(cases([100, 200, 110, 100], [110, 180, 100, 100]))
+    assert "MISSED" not in capsys.readouterr().out
+
+    too_slow = cases([100, 200, 110, 100], [120, 240, 132, 120])
+    assert not report(too_slow + 2 * cases([100] * 4, [100] * 4, "requests"))
+    assert "MISSED: the median error in wall time is 20.0%" in capsys.readouterr().out
+
+    assert not report(cases([100, 125, 110, 110], [110, 109, 110, 110]))
+    assert "MISSED: 0 of the 1 pairs" in capsys.readouterr().out

@@ -1,0 +1,136 @@
+// Each reading is a few of the runtime's costs plus the atomics around them. The caller finds out
+// how many of each by running the same probes on the simulated machine.
+
+#include <gmplab/gmplab.hpp>
+#include <gmplab/random.hpp>
+#include <utility>
+
+#include "probes.hpp"
+
+namespace gmplab::calibration {
+namespace {
+
+/// Few enough to fit a P's ring and its cache of warm stacks.
+constexpr int batch = 32;
+constexpr int batches = 3'001;
+/// Their tops are more than a last-level cache holds.
+constexpr int most_stacks = 65'536;
+
+/// Times two steps apart: spawning Gs, and running them to their end.
+void warm_operations(Readings& times) {
+  std::vector<double> spawns;
+  std::vector<double> runs;
+  for (int round = 0; round < batches; ++round) {
+    int ran = 0;
+    spawns.push_back(time_of([&] {
+      for (int index = 0; index < batch; ++index) go([&ran] { ++ran; });
+    }));
+    runs.push_back(time_of([&] {
+      while (ran < batch) yield();
+    }));
+  }
+  times["spawn"] = typical(spawns) / batch;
+  times["run"] = typical(runs) / batch;
+}
+
+/// Parks `count` Gs, and times two steps apart: getting them there, and readying them.
+std::pair<double, double> park_and_release(int count) {
+  WaitGroup gate(1);
+  int parked = 0;
+  int ended = 0;
+  const double park = time_of([&] {
+    while (parked < count) {
+      const int goal = parked + batch;
+      for (int index = 0; index < batch; ++index) {
+        go([&] {
+          ++parked;
+          gate.wait();
+          ++ended;
+        });
+      }
+      while (parked < goal) yield();
+    }
+  });
+  const double ready = time_of([&] { gate.done(); });
+  while (ended < count) yield();
+  return {park / count, ready / count};
+}
+
+/// The time of one turn, when the caller and `others` more Gs do nothing but take turns. Their
+/// order is random, since a CPU would see the next stack coming if it were that of the addresses.
+double turn_among(int others) {
+  bool over = false;
+  std::int64_t turns = 0;
+  const auto take_turn = [&] {
+    ++turns;
+    yield();
+  };
+  WaitGroup starting(others);
+  WaitGroup playing(others);
+  std::vector<WaitGroup*> gates;
+  Random random(1);
+  for (int index = 0; index < others; ++index) {
+    go([&] {
+      WaitGroup gate(1);
+      gates.push_back(&gate);
+      std::swap(gates.back(), gates[random.below(std::ssize(gates))]);
+      starting.done();
+      gate.wait();
+      while (!over) take_turn();
+      playing.done();
+    });
+  }
+  starting.wait();
+  for (WaitGroup* gate : gates) gate->done();
+  while (turns < 2 * std::int64_t{others}) take_turn();
+
+  const double time = typical_of(3, [&] {
+    const std::int64_t before = turns;
+    const double all = time_of([&] {
+      while (turns < before + 30'000) take_turn();
+    });
+    return all / static_cast<double>(turns - before);
+  });
+  over = true;
+  playing.wait();
+  return time;
+}
+
+/// Sysmon looks often at the start of a run, which would disturb the first readings.
+void let_sysmon_settle() { work(std::chrono::milliseconds(20)); }
+
+}  // namespace
+
+Readings probe_runtime(const std::string& machine, const Overrides& settings) {
+  Readings times;
+  run({.procs = 1, .settings = settings, .machine = machine}, [&] {
+    let_sysmon_settle();
+    warm_operations(times);
+    times["ready"] = typical_of(batches, [] { return park_and_release(batch).second; });
+    times["turn"] = turn_among(batch);
+    times["fresh_stack"] = park_and_release(512 * batch).first;
+  });
+  return times;
+}
+
+Readings probe_stacks(const std::string& machine, const Overrides& settings) {
+  std::vector<std::pair<int, double>> curve;
+  run({.procs = 1, .settings = settings, .machine = machine}, [&] {
+    let_sysmon_settle();
+    for (int count = batch; count <= most_stacks; count *= 2) {
+      curve.emplace_back(count, turn_among(count));
+    }
+  });
+
+  // The model's price rises in a straight line, and then stays level. The line is given the same
+  // area above it as the measured curve has.
+  const double coldest = curve.back().second;
+  const double price = std::max(coldest - curve.front().second, 1.0);
+  double area = 0;
+  for (auto left = curve.begin(), right = left + 1; right != curve.end(); ++left, ++right) {
+    area += (right->first - left->first) * (coldest - (left->second + right->second) / 2);
+  }
+  return {{"memory.cold_stack", price}, {"memory.stack_reach", 2 * area / price}};
+}
+
+}  // namespace gmplab::calibration
