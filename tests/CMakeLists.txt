@@ -29,7 +29,7 @@ gmplab_add_tests(runtime-tests PLATFORM native LABEL runtime FOLDERS
   runtime/stacks runtime/stats runtime/sync runtime/timers runtime/topology policies)
 
 if("sim" IN_LIST GMPLAB_PLATFORMS)
-  gmplab_add_tests(sim-tests PLATFORM sim LABEL sim FOLDERS runtime/platform/sim)
+  gmplab_add_tests(sim-tests PLATFORM sim LABEL sim FOLDERS runtime/platform/sim policies/simulated)
   add_subdirectory(interleaving)
 endif()
 
