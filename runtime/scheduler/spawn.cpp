@@ -51,11 +51,13 @@ G& create_g(Actor& actor, detail::ClosureSource function, const GoOptions* optio
 }  // namespace core
 
 void detail::spawn(ClosureSource function, const GoOptions* options, Site site) {
-  core::G& g = create_g(*core::running_m("gmplab::go").p, function, options, site);
+  // The checkpoint comes first. Were it last, a G that only respawns would always leave a successor
+  // in the next slot, and no preemption could give the local queue a turn.
+  pass_checkpoint(core::running_m("gmplab::go"));
+  core::G& g = create_g(*core::current_m()->p, function, options, site);
   core::M& m = *core::current_m();  // Copying the function may have moved the caller.
   m.p->counters.add(core::Counter::spawns);
   make_runnable(*m.p, g, policy::Reason::spawned);
-  pass_checkpoint(m);
 }
 
 bool detail::submit(ClosureSource function, const GoOptions& options, Site site) {

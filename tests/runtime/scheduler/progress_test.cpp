@@ -88,6 +88,24 @@ TEST_P(Progress, EndlessPingPongDoesNotStarveAThirdG) {
   EXPECT_TRUE(stop);
 }
 
+TEST_P(Progress, EndlessRespawningDoesNotStarveAnOlderG) {
+  std::atomic<bool> stop = false;
+  bool gave_up = false;
+  run([&] {
+    const Time deadline = Clock::now() + 30s;
+    WaitGroup chain(1);
+    const std::function<void()> respawn = [&] {
+      gave_up = Clock::now() > deadline;
+      if (stop || gave_up) return chain.done();
+      go([&] { respawn(); });
+    };
+    go([&] { stop = true; });
+    respawn();
+    chain.wait();
+  });
+  EXPECT_FALSE(gave_up);
+}
+
 /// The root wakes a G, and then keeps its P until that G has started or `patience` is over.
 bool woken_g_overtakes(const Config& config, Duration patience) {
   std::atomic<bool> started = false;
