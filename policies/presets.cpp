@@ -26,6 +26,7 @@ const RegisterPreset gm("gm", "Go 1.0: one lock, one queue, and each G handed to
                          {"spin.wake", "never"},
                          {"handoff", "immediate"},
                          {"preempt", "none"},
+                         {"poller.relay", "true"},
                          {"placement", "none"}});
 
 const RegisterPreset global("global", "gmp with the global queue as its only queue",
@@ -34,6 +35,14 @@ const RegisterPreset global("global", "gmp with the global queue as its only que
 const RegisterPreset numa(
     "numa", "pinned, with a queue for each node and remote steals held back",
     gmp_with({{"queue", "node"}, {"steal", "nearest"}, {"placement", "compact"}}));
+
+const RegisterPreset textbook(
+    "textbook", "GMP as it is usually taught: no next slot, no 61st tick, handoff at once",
+    gmp_with({{"queue.next_slot", "false"},
+              {"queue.fair", "false"},
+              {"queue.keep_new", "true"},
+              {"queue.keep_polled", "false"},
+              {"handoff", "immediate"}}));
 
 const RegisterPreset partitioned(
     "partitioned", "a FIFO queue for each P, and no stealing",

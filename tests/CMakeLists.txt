@@ -25,11 +25,12 @@ function(gmplab_add_tests target)
 endfunction()
 
 gmplab_add_tests(runtime-tests PLATFORM native LABEL runtime FOLDERS
-  runtime runtime/context runtime/platform/native runtime/policy runtime/scheduler runtime/settings
+  runtime runtime/context runtime/gc runtime/net runtime/platform/native runtime/policy runtime/scheduler runtime/settings
   runtime/stacks runtime/stats runtime/sync runtime/timers runtime/topology policies)
 
 if("sim" IN_LIST GMPLAB_PLATFORMS)
-  gmplab_add_tests(sim-tests PLATFORM sim LABEL sim FOLDERS runtime/platform/sim policies/simulated)
+  gmplab_add_tests(sim-tests PLATFORM sim LABEL sim FOLDERS runtime/platform/sim policies/simulated
+    runtime/gc/simulated runtime/net/simulated runtime/scheduler/simulated runtime/sync/simulated)
   add_subdirectory(interleaving)
 endif()
 

@@ -21,7 +21,8 @@ class Central final : public QueuePolicy {
 
   Place place(const View& /*view*/, G& /*g*/, Reason reason) override {
     // The thread of a G that steps aside goes to the queue next, so it needs no other woken.
-    const bool steps_aside = reason == Reason::yielded || reason == Reason::preempted;
+    const bool steps_aside =
+        reason == Reason::yielded || reason == Reason::preempted || reason == Reason::stepped_back;
     return assign_ && !steps_aside ? Place::woken_m() : Place::shared();
   }
 

@@ -12,19 +12,28 @@ class LocalQueues : public QueuePolicy {
     return {
         Parameter::integer("ring", 256, 2, 1 << 16, "Gs", "the capacity of a P's local queue"),
         Parameter::boolean("next_slot", true, "whether a spawned or woken G runs next"),
+        Parameter::boolean("fair", true, "whether the shared queue ever goes before a P's own"),
         Parameter::integer("global_interval", 61, 1, 1'000'000'000, "time slices",
                            "how often a P serves the shared queue before its own"),
         Parameter::integer("batch", 128, 1, 1 << 15, "Gs",
                            "the most that a P takes from a shared queue; at most half the ring"),
+        Parameter::boolean("keep_new", false,
+                           "whether the G that makes a ring overflow stays in it"),
+        Parameter::boolean("keep_polled", true,
+                           "whether polled Gs join the poller's ring once no P is idle"),
     };
   }
 
   explicit LocalQueues(const Setup& setup)
       : ring_(setup.settings.count("ring")),
         next_slot_(setup.settings.boolean("next_slot")),
+        fair_(setup.settings.boolean("fair")),
+        keep_new_(setup.settings.boolean("keep_new")),
+        keep_polled_(setup.settings.boolean("keep_polled")),
         interval_(setup.settings.count("global_interval")),
-        batch_(std::min(setup.settings.count("batch"), ring_ / 2)),
-        procs_(setup.procs) {}
+        batch_(std::min(setup.settings.count("batch"), ring_ / 2)) {}
+
+  Layout layout() const override { return {.keeps_new_on_overflow = keep_new_}; }
 
   std::unique_ptr<LocalQueue> make_local(int /*p*/) override {
     return std::make_unique<Ring>(ring_);
@@ -32,29 +41,46 @@ class LocalQueues : public QueuePolicy {
 
   Place place(const View& view, G& g, Reason reason) override {
     if (wants_another_p(view, g)) return Place::inbox(g.wanted_p);
-    return reason == Reason::spawned || reason == Reason::woken ? nearby() : Place::shared();
+    return place_near(view, reason, Place::shared());
   }
 
   int overdue(const View& /*view*/, std::uint64_t tick) override {
-    return tick % interval_ == 0 ? 0 : none;
+    return is_fair_tick(tick) ? 0 : none;
   }
 
-  int batch(const View& /*view*/, int queued) override { return share(queued, procs_); }
+  int batch(const View& view, int queued) override { return share(queued, view.procs()); }
 
  protected:
   static bool wants_another_p(const View& view, const G& g) {
     return g.wanted_p != none && g.last_p == none && g.wanted_p != view.p();
   }
-  Place nearby() const { return next_slot_ ? Place::next() : Place::local(); }
+  /// The caller's own queues, or else `shared`.
+  Place place_near(const View& view, Reason reason, Place shared) const {
+    if (view.p() == none) return shared;
+    switch (reason) {
+      case Reason::spawned:
+      case Reason::woken:
+        return next_slot_ ? Place::next() : Place::local();
+      case Reason::stepped_back:
+        return Place::local();
+      case Reason::polled:  // Each that goes to the shared queue wakes an idle P.
+        return keep_polled_ && view.idle_ps() == 0 ? Place::local() : shared;
+      default:
+        return shared;
+    }
+  }
+  bool is_fair_tick(std::uint64_t tick) const { return fair_ && tick % interval_ == 0; }
   int share(int queued, int takers) const { return std::min(queued / takers + 1, batch_); }
   std::uint64_t interval() const { return interval_; }
 
  private:
   int ring_;
   bool next_slot_;
+  bool fair_;
+  bool keep_new_;
+  bool keep_polled_;
   std::uint64_t interval_;
   int batch_;
-  int procs_;
 };
 
 }  // namespace gmplab::policy

@@ -29,6 +29,8 @@ class NodeQueues final : public LocalQueues {
     for (int p = 0; p < setup.procs; ++p) node_of_.push_back(setup.pinned_node(p));
     pinned_ = std::find(node_of_.begin(), node_of_.end(), none) == node_of_.end();
     for (int node = 0; node < nodes_; ++node) {
+      const auto first = std::find(node_of_.begin(), node_of_.end(), node);
+      first_p_on_.push_back(pinned_ ? static_cast<int>(first - node_of_.begin()) : 0);
       sources_.push_back({Place::next(), Place::local(), Place::shared(node)});
       ps_on_[node] = pinned_ ? static_cast<int>(std::count(node_of_.begin(), node_of_.end(), node))
                              : (setup.procs + nodes_ - 1) / nodes_;
@@ -36,7 +38,10 @@ class NodeQueues final : public LocalQueues {
   }
 
   Layout layout() const override {
-    return {.shared_queues = nodes_, .lock_covers_idle_lists = nodes_ == 1};
+    Layout layout = LocalQueues::layout();
+    layout.shared_queues = nodes_;
+    layout.lock_covers_idle_lists = nodes_ == 1;
+    return layout;
   }
 
   Reach reach(int p, int queue) const override {
@@ -46,11 +51,12 @@ class NodeQueues final : public LocalQueues {
   Place place(const View& view, G& g, Reason reason) override {
     if (wants_another_p(view, g)) return Place::inbox(g.wanted_p);
     const int here = overflow_queue(view);
-    const bool goes_home =
-        g.home_node != none && ps_on_[g.home_node] > 0 && (return_home_ || g.last_p == none);
-    const int node = goes_home ? g.home_node : here;
-    const bool urgent = reason == Reason::spawned || reason == Reason::woken;
-    return urgent && node == here && view.p() != none ? nearby() : Place::shared(node);
+    const int node = goes_home(view, g) ? g.home_node : here;
+    return node == here ? place_near(view, reason, Place::shared(node)) : Place::shared(node);
+  }
+
+  bool runs_polled(const View& view, const G& g) override {
+    return !goes_home(view, g) || g.home_node == own_node(view);
   }
 
   /// The caller's node. Work from outside is spread over the nodes as the Ps are.
@@ -59,7 +65,7 @@ class NodeQueues final : public LocalQueues {
   }
 
   int overdue(const View& view, std::uint64_t tick) override {
-    if (tick % interval() != 0) return none;
+    if (!is_fair_tick(tick)) return none;
     // Unpinned Ps may all have left a node, so they serve every node in turn.
     return pinned_ ? own_node(view) : static_cast<int>(tick / interval() % nodes_);
   }
@@ -71,6 +77,10 @@ class NodeQueues final : public LocalQueues {
   Duration hold_back(const View& /*view*/, int /*queue*/) override { return hold_back_; }
 
  private:
+  bool goes_home(const View& view, const G& g) const {
+    return g.home_node != none && first_p_on_[g.home_node] < view.procs() &&
+           (return_home_ || g.last_p == none);
+  }
   int own_node(const View& view) const { return pinned_ ? node_of_[view.p()] : view.node(); }
 
   bool return_home_;
@@ -79,6 +89,7 @@ class NodeQueues final : public LocalQueues {
   bool pinned_ = false;
   std::vector<int> node_of_;
   std::vector<int> ps_on_;
+  std::vector<int> first_p_on_;
   std::vector<std::array<Place, 3>> sources_;
 };
 

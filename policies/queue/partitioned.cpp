@@ -16,6 +16,8 @@ class Partitioned final : public QueuePolicy {
     if (g.last_p != none) return Place::inbox(g.last_p);
     return Place::inbox(g.wanted_p != none ? g.wanted_p : view.random().below(view.procs()));
   }
+
+  bool runs_polled(const View& view, const G& g) override { return g.last_p == view.p(); }
 };
 
 const Register<Partitioned> registered("partitioned",

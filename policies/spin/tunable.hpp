@@ -23,7 +23,11 @@ class TunableSpin : public SpinPolicy {
     if (way == "never") wake_ = Wake::never();
   }
 
-  Wake wake(const View& /*view*/, Reason /*reason*/) override { return wake_; }
+  Wake wake(const View& /*view*/, Reason reason) override {
+    // The Gs of one poll are all there at once, so a chain would only delay them.
+    const bool chained = wake_.kind == Wake::Kind::unless_spinning;
+    return chained && reason == Reason::polled ? Wake::always() : wake_;
+  }
 
  private:
   Wake wake_ = Wake::unless_spinning();

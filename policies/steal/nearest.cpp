@@ -59,10 +59,10 @@ class Nearest final : public TunableSteal {
     bool drawn;
   };
 
-  static void draw(Map& map, const View& view) {
+  void draw(Map& map, const View& view) const {
     for (std::vector<int>& tier : map.tiers) tier.clear();
-    map.distances.resize(view.procs());
-    for (int p = 0; p < view.procs(); ++p) {
+    map.distances.resize(maps_.size());
+    for (int p = 0; p < maps_.size(); ++p) {
       if (p == view.p()) continue;
       map.distances[p] = view.distance_to(p);
       map.tiers[static_cast<std::size_t>(map.distances[p])].push_back(p);

@@ -1,5 +1,6 @@
 // The calls by which a running G steps aside, waits, and asks where it is.
 
+#include <algorithm>
 #include <gmplab/go.hpp>
 #include <gmplab/work.hpp>
 #include <stdexcept>
@@ -16,6 +17,11 @@ using core::running_m;
 
 void yield() { depart(running_m("gmplab::yield"), {Departure::Kind::yield}); }
 
+void detail::step_back() {
+  M* m = core::current_m();
+  if (m != nullptr && m->g != nullptr && m->p != nullptr) depart(*m, {Departure::Kind::step_back});
+}
+
 void checkpoint() { pass_checkpoint(running_m("gmplab::checkpoint")); }
 
 void detail::checkpoint_if_g() {
@@ -26,7 +32,8 @@ void detail::checkpoint_if_g() {
 void work(Duration time) {
   M* m = &running_m("gmplab::work");
   while (true) {
-    time = platform::burn(time, m->p->signal);
+    const Duration step = std::min(time, m->p->meter.work_step(m->g->preemptible));
+    time -= step - platform::burn(step, m->p->signal);
     pass_checkpoint(*m);
     if (time <= Duration(0)) return;
     m = core::current_m();
@@ -59,7 +66,9 @@ int current_node() {
   return running_m("gmplab::current_node").self.scheduler.node_of_cpu(platform::current_cpu());
 }
 
-int procs() { return core::Caller().scheduler("gmplab::procs").procs; }
+int procs() { return core::Caller().scheduler("gmplab::procs").active(); }
+
+int most_procs() { return core::Caller().scheduler("gmplab::most_procs").procs; }
 
 int nodes() { return core::Caller().scheduler("gmplab::nodes").topology.nodes(); }
 

@@ -36,6 +36,10 @@ void g_main(void* argument) {
   } catch (...) {
     end_with_exception(current_m()->self.scheduler, g, "an exception of unknown type");
   }
+  while (detail::Local* local = g.frame->locals) {
+    g.frame->locals = local->older;
+    delete local;
+  }
   M& m = *current_m();
   m.departure = {Kind::exit};
   g.frame->context.leave_for(m.context);
@@ -102,6 +106,14 @@ void finish_departure(M& m, G& g) {
       m.p->counters.add(Counter::yields);
       note_stop(m, g, policy::Stop::yielded);
       return make_runnable(*m.p, g, policy::Reason::yielded);
+    case Kind::step_back:
+      m.p->counters.add(Counter::yields);
+      note_stop(m, g, policy::Stop::yielded);
+      return make_runnable(*m.p, g, policy::Reason::stepped_back);
+    case Kind::halt:
+      m.p->counters.add(Counter::halts);
+      note_stop(m, g, policy::Stop::preempted);
+      return resume_first(*m.p, g);
     case Kind::preempt:
       m.p->counters.add(Counter::preemptions);
       note_stop(m, g, policy::Stop::preempted);
@@ -129,6 +141,7 @@ void execute(M& m, Found found) {
   if (p.state.peek() != P::State::running) {
     p.state.store(P::State::running, std::memory_order_relaxed);
   }
+  if (!found.inherits_slice || p.meter.was_spent()) meter_slice(p, g);
   count_dispatch(p, g);
   note_run(m, g);
   m.g = &g;
@@ -155,12 +168,19 @@ void depart(M& m, const Departure& departure) {
 
 void heed_signal(M& m) {
   P& p = *m.p;
-  const std::uint32_t signal = p.signal.fetch_and(P::stop);
+  const std::uint32_t signal = p.signal.fetch_and(P::stop | P::halt);
   if ((signal & P::stop) != 0) {
     depart(m, {Kind::abandon});
-  } else if ((signal & P::preempt) != 0 && p.expired_tick.load() == p.tick.peek()) {
+  } else if ((signal & P::preempt) != 0 && m.g->preemptible &&
+             p.expired_tick.load() == p.tick.peek()) {
     depart(m, {Kind::preempt});
+  } else if ((signal & P::halt) != 0) {
+    depart(m, {Kind::halt});
   }
+}
+
+void heed_meter(M& m) {
+  if (m.g->preemptible && m.p->meter.spend_checkpoint()) depart(m, {Kind::preempt});
 }
 
 void note_run(M& m, G& g) {

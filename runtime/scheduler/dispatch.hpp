@@ -15,9 +15,16 @@ void depart(M& m, const Departure& departure);
 
 /// Does what the P's `signal` asks of the running G.
 void heed_signal(M& m);
+/// Preempts the running G if the slice that was set at dispatch is over.
+void heed_meter(M& m);
 /// The G may be on another M afterwards.
 inline void pass_checkpoint(M& m) {
-  if (m.p->signal.load(std::memory_order_relaxed) != 0) heed_signal(m);
+  if (m.p->signal.load(std::memory_order_relaxed) != 0) return heed_signal(m);
+  if (m.p->meter.in_use()) heed_meter(m);
+}
+/// Has the preempt policy set the P's next slice, if it sets any.
+inline void meter_slice(P& p, G& g) {
+  if (p.meter.in_use()) p.meter.begin(p.scheduler.policies.preempt->slice(p.view(), g));
 }
 
 /// Tell the policies that the M's G starts or stops using the M's P.

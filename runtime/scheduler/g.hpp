@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <gmplab/detail/closure.hpp>
 #include <gmplab/detail/park.hpp>
+#include <gmplab/g_local.hpp>
 #include <gmplab/policy/policy.hpp>
 
 #include "context/context.hpp"
@@ -14,6 +15,8 @@ namespace gmplab::core {
 struct Frame {
   Context context;
   Stack stack;
+  /// Its `GLocal` values, newest first.
+  detail::Local* locals = nullptr;
 };
 
 /// A goroutine. It belongs to one thread, queue or wait list at a time, and whoever passes it on
@@ -34,6 +37,8 @@ struct alignas(platform::cache_line) G : policy::G {
   Time runnable_since = never;
   std::size_t stack_size = 0;
   int last_node = none;
+  /// If not, its checkpoints still stop it for the world and for the end of the run.
+  bool preemptible = true;
   detail::Closure function;
 };
 

@@ -2,26 +2,18 @@
 
 #include "scheduler/handoff.hpp"
 
-#include <algorithm>
 #include <gmplab/blocking.hpp>
 
 #include "scheduler/dispatch.hpp"
 #include "scheduler/idle.hpp"
 #include "scheduler/queues.hpp"
+#include "scheduler/services.hpp"
 #include "scheduler/threads.hpp"
 #include "scheduler/wake.hpp"
 #include "timers/timers.hpp"
 
 namespace gmplab::core {
 namespace {
-
-bool has_work(P& p) {
-  const auto waits_for_p = [&](int index) {
-    const LockedQueue& queue = *p.scheduler.shared[index];
-    return queue.audience->members[p.id] && queue.size() > 0;
-  };
-  return queued(p) > 0 || std::any_of(p.shared_queues.begin(), p.shared_queues.end(), waits_for_p);
-}
 
 void enter_call(M& m, Site site) {
   P& p = *m.p;
@@ -52,12 +44,14 @@ P* regain_p(M& m) {
   }
   if (s.everyone().idle.load() == 0) return nullptr;
 
-  const std::lock_guard held(s.idle_lock);
+  IdleHold held(s.idle_lock);
   P* p = take_idle_near(before);
   if (p == nullptr) return nullptr;
   p->state.store(P::State::running, std::memory_order_relaxed);
   p->calls.store(p->calls.peek() + 1, std::memory_order_relaxed);  // A sign of life.
   p->counters.add(Counter::returns_idle_p);
+  held.unlock();
+  meter_slice(*p, *m.g);
   return p;
 }
 
@@ -78,7 +72,7 @@ void hand_off(Actor& actor, P& p) {
   Scheduler& s = actor.scheduler;
   LockedQueue& first = *s.shared.front();
   p.counters.add(Counter::handoffs);
-  const bool work_waits = has_work(p);
+  const bool work_waits = has_work(p) || has_mark_work(s);
   const bool may_spin = s.policies.spin->may_spin(p.view());
 
   IdleHold held(s.idle_lock);
@@ -95,8 +89,9 @@ void hand_off(Actor& actor, P& p) {
     count_spinner(p);
     return start_m(actor, {.p = &p, .spinning = true}, held);
   }
-  // This is the last P that is awake, and nobody waits for timers.
-  if (may_spin && std::ssize(s.idle.ps) == s.procs - 1 && s.idle.watcher == nullptr) {
+  // This is the last P that is awake, and nobody waits for timers or the network.
+  if (std::ssize(s.idle.ps) == s.active() - 1 && s.idle.watcher == nullptr &&
+      (may_spin || waits_for_network(s))) {
     return start_m(actor, {.p = &p}, held);
   }
 

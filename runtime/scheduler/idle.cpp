@@ -6,6 +6,7 @@
 #include "scheduler/queues.hpp"
 #include "scheduler/sysmon.hpp"
 #include "scheduler/wake.hpp"
+#include "scheduler/world.hpp"
 #include "timers/timers.hpp"
 
 namespace gmplab::core {
@@ -69,6 +70,7 @@ class SecondLook {
   }
 
   Assignment resume(bool spinning) {
+    actor_.counters.add(Counter::relooks_queues);
     if (spinning) count_spinner(p_);
     return {.p = &p_, .spinning = spinning};
   }
@@ -85,6 +87,7 @@ class SecondLook {
 
 void put_idle(P& p) {
   Scheduler& s = p.scheduler;
+  if (s.world.stopping) return put_stopped({.p = &p});
   forget_timers_if_none(p);
   platform::note_write(&s.idle, sizeof s.idle.ps);
   s.idle.ps.push_back(&p);

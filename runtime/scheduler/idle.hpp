@@ -10,6 +10,7 @@ namespace gmplab::core {
 
 // With the idle lock held.
 
+/// While the world is being stopped, the P stops instead.
 void put_idle(P& p);
 /// The member that went idle last, or null.
 P* take_idle(Scheduler& s, const Group& group);

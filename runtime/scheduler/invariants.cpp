@@ -2,7 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <array>
+
 #include "scheduler/queues.hpp"
+#include "scheduler/services.hpp"
 #include "timers/timers.hpp"
 
 namespace gmplab::core {
@@ -14,6 +18,7 @@ using Finding = std::optional<std::string>;
 struct Census {
   PSet idle;
   PSet spinning;
+  PSet retired;
 };
 
 Finding take_census(const Scheduler& s, Census& census) {
@@ -25,11 +30,18 @@ Finding take_census(const Scheduler& s, Census& census) {
     census.spinning[m->p->id] = m->spinning;
   }
   for (const Assignment& waiting : s.idle.waiting) held.set(waiting.p->id);
+  for (const Assignment& stopped : s.world.stopped) {
+    if (held[stopped.p->id])
+      return fmt::format("P {} is stopped, but an M holds it", stopped.p->id);
+    held.set(stopped.p->id);
+  }
   for (const P* p : s.idle.ps) census.idle.set(p->id);
 
   for (const auto& p : s.ps) {
     const bool in_call = p->state.peek() == P::State::in_call;
-    const int owners = (held[p->id] ? 1 : 0) + (census.idle[p->id] ? 1 : 0) + (in_call ? 1 : 0);
+    census.retired[p->id] = p->id >= s.active();
+    const int owners = std::ranges::count(
+        std::array<bool, 4>{held[p->id], census.idle[p->id], census.retired[p->id], in_call}, true);
     if (owners == 0) return fmt::format("P {} is lost: it is not idle, and no M holds it", p->id);
     if (owners > 1) return fmt::format("P {} has two owners", p->id);
   }
@@ -38,7 +50,7 @@ Finding take_census(const Scheduler& s, Census& census) {
 
 Finding check_queue(const Scheduler& s, const Census& census, const PSet& reachers,
                     const std::string& queue) {
-  if ((reachers & ~census.idle).none()) {
+  if ((reachers & ~census.idle & ~census.retired).none()) {
     return fmt::format("a G is stranded in {}: every P that reaches it is idle", queue);
   }
   const bool excused = s.wake_declined.peek() || !s.idle.waiting.empty();
@@ -55,12 +67,19 @@ Finding check_timers(Scheduler& s, const Census& census) {
   return "a wake-up is lost: a P is idle, and no M will be awake for the next timer";
 }
 
+Finding check_network(const Scheduler& s, const Census& census) {
+  const bool all_idle = static_cast<int>(census.idle.count()) == s.active();
+  if (!all_idle || s.idle.watcher != nullptr || !waits_for_network(s)) return std::nullopt;
+  return "a wake-up is lost: Gs wait for the network, every P is idle, and no M polls";
+}
+
 }  // namespace
 
 Finding broken_invariant(Scheduler& s) {
   if (s.stopping() || s.idle.all_ms.empty()) return std::nullopt;
   Census census;
   if (Finding finding = take_census(s, census)) return finding;
+  if (s.world.stopping) return std::nullopt;
 
   for (std::size_t i = 0; i < s.shared.size(); ++i) {
     if (s.shared[i]->size() == 0) continue;
@@ -78,6 +97,7 @@ Finding broken_invariant(Scheduler& s) {
       return finding;
     }
   }
+  if (Finding finding = check_network(s, census)) return finding;
   return check_timers(s, census);
 }
 

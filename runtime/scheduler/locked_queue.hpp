@@ -39,6 +39,8 @@ class alignas(platform::cache_line) LockedQueue {
   void publish() { size_.store(count_, std::memory_order_release); }
 
   detail::Lock lock;
+  /// The inbox of a retired P is closed. Under the lock.
+  bool closed = false;
   /// The Ps to wake for work in a shared queue.
   Group* audience = nullptr;
 

@@ -16,11 +16,23 @@ struct Assignment {
   bool spinning = false;
   /// Whether it was watching the timers, or would have. It then fires those that are due.
   bool for_timers = false;
+  /// Whether it comes from the poller, with ready Gs.
+  bool polled = false;
 };
 
 /// Why a G switched back to its M's own stack, and what is left to do there.
 struct Departure {
-  enum class Kind : std::uint8_t { exit, park, sleep, yield, preempt, lost_p, abandon };
+  enum class Kind : std::uint8_t {
+    exit,
+    park,
+    sleep,
+    yield,
+    step_back,
+    preempt,
+    halt,
+    lost_p,
+    abandon
+  };
 
   Kind kind;
   detail::Lock* lock = nullptr;        ///< For `park`: to be released.
@@ -32,7 +44,7 @@ struct Departure {
 struct alignas(platform::cache_line) M {
   /// The bits of `bell`.
   static constexpr std::uint32_t assigned = 1;
-  static constexpr std::uint32_t earlier_timer = 2;
+  static constexpr std::uint32_t look_again = 2;  ///< For the watcher: its wait is out of date.
 
   M(Scheduler& scheduler, std::uint64_t stream) : self(scheduler, nullptr, stream) {}
 

@@ -8,6 +8,7 @@
 
 #include "scheduler/g_pool.hpp"
 #include "scheduler/locked_queue.hpp"
+#include "scheduler/meter.hpp"
 #include "scheduler/p_mask.hpp"
 #include "stats/counters.hpp"
 #include "stats/sampler.hpp"
@@ -34,6 +35,8 @@ struct Actor {
   Sampler delay_sampler;
   Sampler time_sampler;
   Counters counters;
+  /// The Gs that its last poll of the network found ready.
+  std::vector<G*> polled;
 };
 
 /// The Ps that reach some queue. Queues that the same Ps reach share one group.
@@ -58,18 +61,22 @@ struct alignas(platform::cache_line) P : Actor {
     searching,  ///< Held by an M that has no G, or on its way to one.
     running,
     in_call,  ///< Its M is in a blocking call. Whoever swaps this state for another holds it.
+    stopped,  ///< Held by the G that has stopped the world. Its queues stay as they are.
+    retired,  ///< Beyond the run's present number of Ps. It has no Gs, but may have timers.
   };
 
   /// The bits of `signal`.
   static constexpr std::uint32_t preempt = 1;
   static constexpr std::uint32_t ping = 2;
   static constexpr std::uint32_t stop = 4;
+  static constexpr std::uint32_t halt = 8;  ///< The world is being stopped.
 
   P(Scheduler& scheduler, int id);
 
   /// The NUMA node that it is on. For its holder.
   int node() const;
 
+  Meter meter;
   StackPool::Cache stacks;
   Histogram run_delay;
   /// Room for the Gs of one steal, batch or overflow.

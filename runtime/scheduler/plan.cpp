@@ -26,17 +26,23 @@ Plan::Plan(const Config& config)
     : machine(platform::Machine::open(config.machine)),
       settings(settle(config.policy, config.settings, machine->parameters())),
       procs(config.procs),
+      most_procs(config.most_procs),
       seed(config.seed) {
   if (procs < 0 || procs > max_procs) {
     throw BadInput(fmt::format("procs is {}; it can be 1 to {}, or 0 for one on each allowed CPU",
                                procs, max_procs));
   }
-  if (procs > 0) machine->fit(procs);
+  if (most_procs < 0 || most_procs > max_procs) {
+    throw BadInput(fmt::format("most_procs is {}; it can be 0 to {}", most_procs, max_procs));
+  }
+  if (procs == 0) procs = machine->requested_procs();
+  if (procs > 0) machine->fit(std::max(procs, most_procs));
   cpus = chosen_cpus(settings.text("cpus"), machine->topology());
   if (procs == 0)
     procs = std::min(machine->default_procs(static_cast<int>(cpus.size())), max_procs);
+  most_procs = std::max(most_procs, procs);
   if (config.reserve_outside_cpu) {
-    outside_cpus = machine->reserve_outside(cpus, procs, settings.text("cpus") == "all");
+    outside_cpus = machine->reserve_outside(cpus, most_procs, settings.text("cpus") == "all");
   }
 }
 

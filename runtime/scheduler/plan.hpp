@@ -14,6 +14,7 @@ struct Plan {
   std::unique_ptr<platform::Machine> machine;
   Settings settings;
   int procs;
+  int most_procs;
   CpuSet cpus;
   /// For `OutsideThread`s; may be empty.
   CpuSet outside_cpus;

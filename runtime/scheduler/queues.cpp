@@ -37,17 +37,18 @@ void push_overflow(Actor& actor, std::span<policy::G* const> gs, Reason reason) 
   push_shared(actor, actor.scheduler.policies.queue->overflow_queue(actor.view()), gs, reason);
 }
 
-/// A full queue sends its older half away along with the G, so the next pushes need no lock.
+/// A full queue sends its older half away, so the next pushes need no lock.
 void push_local(P& p, policy::G* g, Reason reason) {
   while (p.local->push({&g, 1}) == 0) {
     p.in_transit.resize(p.local->size() / 2);
     const int taken = p.local->steal(p.in_transit);
     if (taken == 0) continue;
     p.in_transit.resize(taken);
-    p.in_transit.push_back(g);
+    const bool stays = p.scheduler.layout.keeps_new_on_overflow;
+    if (!stays) p.in_transit.push_back(g);
     p.counters.add(Counter::overflows);
     push_overflow(p, p.in_transit, reason);
-    break;
+    if (!stays) break;
   }
   if (p.audience != nullptr) announce(p, *p.audience, reason);
 }
@@ -65,14 +66,17 @@ void push_inbox(Actor& actor, int id, G& g, Reason reason) {
   if (id < 0 || id >= s.procs) {
     fail(fmt::format("the queue policy named P {}, but the run has {} Ps", id, s.procs));
   }
-  P& target = *s.ps[id];
-  {
-    const std::lock_guard held(target.inbox.lock);
+  // The Gs of a retired P go to one that is left.
+  for (int present = id;; present = id % s.active()) {
+    P& target = *s.ps[present];
+    std::unique_lock held(target.inbox.lock);
+    if (target.inbox.closed) continue;
     target.inbox.push(g);
     target.inbox.publish();
+    held.unlock();
+    actor.counters.add(Counter::inbox_pushes);
+    return announce_to(actor, target, reason);
   }
-  actor.counters.add(Counter::inbox_pushes);
-  announce_to(actor, target, reason);
 }
 
 /// Needs no announcement: an M looks at this queue under the same lock as its P goes idle.
@@ -117,6 +121,11 @@ void make_runnable(Actor& actor, G& g, Reason reason) {
       return push_and_assign(actor, g);
   }
   push_overflow(actor, {&one, 1}, reason);
+}
+
+void resume_first(P& p, G& g) {
+  g.state = G::State::runnable;
+  push_next_slot(p, g, Reason::preempted);
 }
 
 G* take_next_slot(P& p) {
@@ -184,6 +193,14 @@ int queued(const P& p) {
   const int in_inbox = p.inbox.size();
   const int in_next_slot = p.next.load(std::memory_order_acquire) != nullptr ? 1 : 0;
   return in_inbox + in_next_slot + p.local->size();
+}
+
+bool has_work(const P& p) {
+  const auto waits_for_p = [&](int index) {
+    const LockedQueue& queue = *p.scheduler.shared[index];
+    return queue.audience->members[p.id] && queue.size() > 0;
+  };
+  return queued(p) > 0 || std::any_of(p.shared_queues.begin(), p.shared_queues.end(), waits_for_p);
 }
 
 bool has_stealable(const P& p) {

@@ -12,6 +12,9 @@ namespace gmplab::core {
 /// Queues a G where the queue policy says, and wakes an M if one is needed.
 void make_runnable(Actor& actor, G& g, policy::Reason reason);
 
+/// For a G that was stopped with the world: it goes on where it was, whatever the policy.
+void resume_first(P& p, G& g);
+
 G* take_next_slot(P& p);
 /// Takes one G, or a batch of which the others go to the local queue.
 G* take_shared(P& p, int index, bool batch);
@@ -27,6 +30,8 @@ void settle_free_gs(Actor& actor, const LockedQueue& queue);
 // Any thread may call these.
 
 int queued(const P& p);
+/// Whether Gs wait in the P's own queues, or in a shared one that it reaches promptly.
+bool has_work(const P& p);
 bool has_stealable(const P& p);
 
 }  // namespace gmplab::core

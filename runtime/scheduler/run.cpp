@@ -8,6 +8,7 @@
 #include "scheduler/idle.hpp"
 #include "scheduler/invariants.hpp"
 #include "scheduler/queues.hpp"
+#include "scheduler/resize.hpp"
 #include "scheduler/spawn.hpp"
 #include "scheduler/sysmon.hpp"
 #include "scheduler/threads.hpp"
@@ -66,7 +67,8 @@ Stats conduct(const Plan& plan, const Config& config, const std::function<void()
   const OverflowTrap trap(running_g);
   const auto body = [&] { run_root(s, root); };
   G& first = create_g(s.sysmon_actor, detail::ClosureSource::of(body), nullptr, site);
-  for (auto p = s.ps.rbegin(); p != s.ps.rend(); ++p) put_idle(**p);
+  for (int id = s.active() - 1; id >= 0; --id) put_idle(*s.ps[id]);
+  for (int id = s.active(); id < s.procs; ++id) retire(*s.ps[id]);
 
   platform::bind(plan.cpus);  // Sysmon is part of the run. The machine restores the binding.
   open_gate(s);
@@ -113,7 +115,7 @@ Stats run(const Config& config, std::function<void()> root, Site site) {
 
 Resolved resolve(const Config& config) {
   const core::Plan plan(config);
-  const core::Mix policies(plan.settings, plan.procs, plan.machine->topology(), plan.cpus);
+  const core::Mix policies(plan.settings, plan.most_procs, plan.machine->topology(), plan.cpus);
   return {plan.procs, plan.settings};
 }
 

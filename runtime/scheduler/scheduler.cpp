@@ -111,11 +111,14 @@ Actor::Actor(Scheduler& scheduler, P* p, std::uint64_t stream)
                    Random(scheduler.plan.seed, first_stream + 3 * stream + 2)) {}
 
 P::P(Scheduler& scheduler, int id)
-    : Actor(scheduler, this, id), id(id), local(scheduler.policies.queue->make_local(id)) {}
+    : Actor(scheduler, this, id),
+      meter(scheduler.policies.preempt->sets_slices()),
+      id(id),
+      local(scheduler.policies.queue->make_local(id)) {}
 
 Scheduler::Scheduler(const Plan& plan)
     : plan(plan),
-      procs(plan.procs),
+      procs(plan.most_procs),
       topology(plan.machine->topology()),
       tuning(plan.settings),
       policies(plan.settings, procs, topology, plan.cpus),
@@ -127,7 +130,9 @@ Scheduler::Scheduler(const Plan& plan)
       gs(layout.lock_covers_free_list ? &shared.front()->lock : nullptr, tuning.free_batch),
       stacks(plan.settings),
       sysmon_actor(*this, nullptr, sysmon_stream),
-      gate_actor(*this, nullptr, gate_stream) {
+      gate_actor(*this, nullptr, gate_stream),
+      active_procs(plan.procs) {
+  world.peak_procs = plan.procs;
   PSet all;
   for (int id = 0; id < procs; ++id) {
     assign_binding(*this, *ps.emplace_back(std::make_unique<P>(*this, id)));

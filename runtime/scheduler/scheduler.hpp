@@ -21,26 +21,31 @@
 // to it. So idle Ps and spinners are counted for each `Group` of Ps that reach a queue. Under Go's
 // policies there is one group, of all Ps.
 //
-// Whatever the policies say, two invariants hold, except while a P waits for a thread:
+// Whatever the policies say, two invariants hold, except while the world is stopped or a P waits
+// for a thread:
 //
 //   1. No G is stranded. A queued G has a P that reaches it and is not idle.
 //   2. No wake-up is lost. If an idle P could take a queued G, then a P that reaches it is
 //      spinning, or a policy declined the wake-up.
 //
-// Locks are taken in this order: the gate, a shared queue or inbox, the idle lock. A timer heap's
-// lock and those of channels are never held together with another.
+// Locks are taken in this order: the gate, a shared queue or inbox, the idle lock. None of them
+// is held together with a timer heap's lock or a channel's. A race's lock comes after all others.
 //
 // search.cpp is the place to start reading.
 
 #include <exception>
+#include <gmplab/mutex.hpp>
 #include <gmplab/outside.hpp>
 #include <memory>
 #include <string>
 #include <vector>
 
 #include "policy/mix.hpp"
+#include "scheduler/collector.hpp"
 #include "scheduler/m.hpp"
+#include "scheduler/network.hpp"
 #include "scheduler/plan.hpp"
+#include "scheduler/service.hpp"
 #include "scheduler/tuning.hpp"
 
 namespace gmplab::core {
@@ -52,9 +57,10 @@ struct alignas(platform::cache_line) Idle {
   std::vector<M*> ms;
   /// Ps with work, for which no thread could be had. The next M that would park takes one.
   std::vector<Assignment> waiting;
-  /// The one M that sleeps until the earliest timer. It is not in `ms`.
+  /// The one M that sleeps until the earliest timer, in the poller if the run has one. It is not in
+  /// `ms`.
   M* watcher = nullptr;
-  /// When it will wake; `never` without a watcher. Read without the lock.
+  /// When it will wake for a timer, or `never`. Read without the lock.
   platform::Atomic<Time> watch_until{never};
 
   std::vector<std::unique_ptr<M>> all_ms;
@@ -79,6 +85,30 @@ struct alignas(platform::cache_line) SysmonMail {
   platform::Atomic<bool> stopping{false};
 };
 
+/// Who is polling the network.
+struct alignas(platform::cache_line) Polling {
+  /// The watcher is waiting in the poller, so nobody else need look.
+  platform::Atomic<bool> blocked{false};
+  /// A searching M is polling. One at a time is enough.
+  platform::Atomic<bool> glancing{false};
+  /// When the watcher last left the poller, or sysmon last polled.
+  platform::Atomic<Time> last{Time()};
+};
+
+/// The state of stopping the world. `Scheduler::idle_lock` guards the first two.
+struct alignas(platform::cache_line) World {
+  bool stopping = false;
+  /// The Ps that have stopped, each with the G that it had been assigned, if any.
+  std::vector<Assignment> stopped;
+  /// How many have yet to. The G that stops the world sleeps on this word.
+  platform::Atomic<std::uint32_t> missing{0};
+
+  /// Held by that G, and guards the rest.
+  alignas(platform::cache_line) Mutex turn;
+  std::map<std::string, Histogram> pauses;
+  int peak_procs = 0;
+};
+
 /// How the run went. The root G writes the times, and the idle lock guards the rest.
 struct Outcome {
   Duration wall{0};
@@ -96,6 +126,7 @@ struct alignas(platform::cache_line) Scheduler {
   explicit Scheduler(const Plan& plan);
 
   const Plan& plan;
+  /// The most Ps that the run can have. Those from `active()` on are retired.
   const int procs;
   const Topology& topology;
   const Tuning tuning;
@@ -115,6 +146,7 @@ struct alignas(platform::cache_line) Scheduler {
 
   alignas(platform::cache_line) detail::Lock own_idle_lock;
   Idle idle;
+  /// The Ps that are idle or retired, and so have nothing to steal.
   PMask idle_ps;
   /// The Ps that may have timers. A P's holder sets its bit, and clears it as the P goes idle.
   PMask timer_ps;
@@ -127,7 +159,16 @@ struct alignas(platform::cache_line) Scheduler {
   Actor sysmon_actor;
   Actor gate_actor;
   Outcome outcome;
+  World world;
+  Polling polling;
 
+  // These are read at every search and hardly ever written.
+  alignas(platform::cache_line) Service<Network> network;
+  Service<Collector> collector;
+  /// Changes only while the world is stopped, so it stands still for a P's holder.
+  platform::Atomic<int> active_procs;
+
+  int active() const { return active_procs.peek(); }
   Group& everyone() const { return *groups.front(); }
   bool stopping() const { return sysmon.stopping.load(std::memory_order_acquire); }
   /// Node 0 for a CPU that is not part of the run.

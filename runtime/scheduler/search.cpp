@@ -1,9 +1,10 @@
-// The search for a G to run. `search`, near the end, has its steps in order.
+// The search for a G to run. `search_with_p` and `search`, near the end, have its steps in order.
 
 #include "scheduler/search.hpp"
 
 #include "scheduler/idle.hpp"
 #include "scheduler/queues.hpp"
+#include "scheduler/services.hpp"
 #include "scheduler/steal.hpp"
 #include "scheduler/threads.hpp"
 #include "scheduler/wake.hpp"
@@ -20,10 +21,10 @@ Found counted(P& p, Counter where, policy::G* g) {
 }
 
 /// Also tells the watchdog that this P is alive.
-bool told_to_stop(P& p) {
+std::uint32_t read_signal(P& p) {
   const std::uint32_t signal = p.signal.load(std::memory_order_relaxed);
   if ((signal & P::ping) != 0) p.signal.fetch_and(~P::ping);
-  return (signal & P::stop) != 0;
+  return signal;
 }
 
 Found take_overdue(P& p) {
@@ -76,7 +77,8 @@ Found give_up_p(M& m) {
   Scheduler& s = p.scheduler;
   LockedQueue& first = *s.shared.front();
   IdleHold held(s.idle_lock);
-  if (s.layout.lock_covers_idle_lists && first.held_size() > 0) {
+  if (s.layout.lock_covers_idle_lists && first.held_size() > 0 && !s.world.stopping) {
+    p.counters.add(Counter::relooks_global);
     return counted(p, Counter::found_shared, &take_shared_locked(p, first, /*batch=*/true, held));
   }
   if (s.layout.lock_covers_idle_lists) settle_free_gs(p, first);
@@ -92,35 +94,65 @@ Assignment look_again_or_park(M& m, P& p) {
   const bool was_spinning = m.spinning;
   if (was_spinning) end_spinning(m, p);
   if (const std::optional<Assignment> again = look_again(m.self, p, was_spinning)) return *again;
+  if (const std::optional<Assignment> marking = look_again_for_marking(m.self, p)) return *marking;
   return park_m(m);
+}
+
+/// Empty if the M should give up its P. `again` is set if it should start over instead.
+Found search_with_p(M& m, Thief& thief, bool& again) {
+  P& p = *m.p;
+  locate(p);
+
+  // 1. Take in what has arrived: timers that are due, and the inbox.
+  fire_own_timers(p);
+  drain_inbox(p);
+
+  // 2. While the collector marks, it has a share of the Ps' time.
+  if (G* g = due_mark_worker(p)) return {g};
+
+  // 3. Now and then a shared queue goes first, so that busy Ps cannot starve it.
+  if (const Found found = take_overdue(p)) return found;
+
+  // 4. Wake the finalizer G, if it has work.
+  wake_finalizer(p);
+
+  // 5. The P's sources. In Go: the next slot, the local queue, a batch of the global queue.
+  if (const Found found = take_from_sources(p)) return found;
+
+  // 6. Poll the network without waiting. Run the first G that is ready, and queue the others.
+  again = poll_network(p);
+  if (again) return {take_polled(p, Counter::found_poll)};
+
+  // 7. Spin: steal from other Ps, and fire their timers.
+  if (may_steal(m)) {
+    if (G* g = thief.search(p)) return {g};
+    again = thief.tries_again(m);
+    if (again) return {};
+  }
+
+  // 8. Mark rather than be idle.
+  return {idle_mark_worker(p)};
 }
 
 Found search(M& m) {
   Thief thief;
-  while (m.p != nullptr && !told_to_stop(*m.p)) {
+  while (m.p != nullptr) {
     P& p = *m.p;
-    locate(p);
+    const std::uint32_t signal = read_signal(p);
+    if ((signal & P::stop) != 0) break;
 
-    // 1. Take in what has arrived: timers that are due, and the inbox.
-    fire_own_timers(p);
-    drain_inbox(p);
-
-    // 2. Now and then a shared queue goes first, so that busy Ps cannot starve it.
-    if (const Found found = take_overdue(p)) return found;
-
-    // 3. The P's sources. In Go: the next slot, the local queue, a batch of the global queue.
-    if (const Found found = take_from_sources(p)) return found;
-
-    // 4. Spin: steal from other Ps, and fire their timers.
-    if (may_steal(m)) {
-      if (G* g = thief.search(p)) return {g};
-      if (thief.tries_again(m)) continue;
+    // While the world is being stopped, giving up the P stops it.
+    if ((signal & P::halt) == 0) {
+      bool again = false;
+      if (const Found found = search_with_p(m, thief, again)) return found;
+      if (again) continue;
     }
 
-    // 5. The global queue again, and give up the P.
+    // 9. The global queue again, and give up the P.
     if (const Found found = give_up_p(m)) return found;
 
-    // 6. Without a P: every queue again. Then sleep, until a timer if no other M watches them.
+    // 10. Without a P: every queue again.  11. Idle marking again.
+    // 12. Wait for the network and the timers, if no other M does.  13. Otherwise sleep.
     if (const Found found = take_up(m, look_again_or_park(m, p))) return found;
     thief = {};
   }
@@ -138,6 +170,7 @@ Found take_up(M& m, const Assignment& assignment) {
     fire_all_timers(p);
     watch_remaining_timers(p);
   }
+  if (assignment.polled) return {take_over_polled(m)};
   if (assignment.g == nullptr) return {};
   m.fruitless = false;
   return counted(p, Counter::found_assigned, assignment.g);

@@ -11,9 +11,9 @@ namespace core {
 namespace {
 
 void check(const Scheduler& s, const GoOptions& options) {
-  if (options.p < none || options.p >= s.procs) {
+  if (options.p < none || options.p >= s.active()) {
     throw BadInput(
-        fmt::format("a G asks for P {}, but the Ps are 0 to {}", options.p, s.procs - 1));
+        fmt::format("a G asks for P {}, but the Ps are 0 to {}", options.p, s.active() - 1));
   }
   if (options.node < none || options.node >= s.topology.nodes()) {
     throw BadInput(fmt::format("a G asks for node {}, but the nodes are 0 to {}", options.node,
@@ -38,6 +38,7 @@ G& create_g(Actor& actor, detail::ClosureSource function, const GoOptions* optio
   g.file = site.file;
   g.line = site.line;
   g.stack_size = 0;
+  g.preemptible = true;
   if (options != nullptr) {
     g.wanted_p = static_cast<std::int16_t>(options->p);
     g.home_node = static_cast<std::int16_t>(options->node);

@@ -1,12 +1,15 @@
 // Sysmon looks after the Ps whose Ms cannot look after themselves. It asks Gs that have run for too
 // long to stop, and takes Ps away from blocking calls. It sleeps longer while there is nothing to
-// take, and dozes while every P is idle.
+// take, and dozes while every P is idle. Between rounds it polls a neglected network, forces
+// collections and prints the trace.
 
 #include "scheduler/sysmon.hpp"
 
 #include <algorithm>
 
 #include "scheduler/handoff.hpp"
+#include "scheduler/schedtrace.hpp"
+#include "scheduler/services.hpp"
 #include "scheduler/threads.hpp"
 #include "scheduler/wake.hpp"
 #include "timers/timers.hpp"
@@ -46,18 +49,20 @@ class Sysmon {
         watchdog_(watchdog),
         longest_sleep_(
             std::min(s.tuning.sysmon_max_sleep, s.policies.preempt->sysmon_sleep_limit())),
-        watched_(s.procs) {}
+        watched_(s.procs),
+        trace_(s) {}
 
   void run() {
     Time now = Clock::now();
     next_trim_ = now + trim_period;
+    trace_.start(now);
     plan_round(now, /*alert=*/true);
     while (true) {
       const std::uint32_t bell = s_.sysmon.bell.load();
       if (s_.stopping()) return;
       if (dozing_ && was_roused()) plan_round(Clock::now(), /*alert=*/true);
-      const Time deadline =
-          std::min({next_round_, watchdog_.next_look(), s_.sysmon.wake_by.load()});
+      const Time deadline = std::min({next_round_, watchdog_.next_look(), s_.sysmon.wake_by.load(),
+                                      trace_.next_line(), next_service(s_, now, dozing_)});
       platform::futex_wait(s_.sysmon.bell, bell, deadline);
 
       now = Clock::now();
@@ -92,10 +97,10 @@ class Sysmon {
 
   /// With every P idle, there is no round until one is not, or until the next timer.
   bool doze(Time now) {
-    if (!dozing_ && s_.everyone().idle.load() != s_.procs) return false;
+    if (!dozing_ && s_.everyone().idle.load() != s_.active()) return false;
     const Time timer = next_timer(s_).when;
     const std::lock_guard held(s_.idle_lock);
-    dozing_ = s_.sysmon.dozing = std::ssize(s_.idle.ps) == s_.procs && timer > now;
+    dozing_ = s_.sysmon.dozing = std::ssize(s_.idle.ps) == s_.active() && timer > now;
     if (dozing_) next_round_ = timer;
     return dozing_;
   }
@@ -141,6 +146,8 @@ class Sysmon {
       wake_for_queued_work(actor_);
     }
     retry_waiting(actor_);
+    attend_services(actor_, now);
+    trace_.print_if_due(now);
     watchdog_.look(now);
     if (now >= next_trim_) {
       s_.stacks.trim();
@@ -153,6 +160,7 @@ class Sysmon {
   Watchdog& watchdog_;
   const Duration longest_sleep_;
   std::vector<Watched> watched_;
+  SchedTrace trace_;
   Duration sleep_{0};
   std::int64_t idle_rounds_ = 0;
   Time next_round_ = never;

@@ -4,6 +4,7 @@
 
 #include "scheduler/dispatch.hpp"
 #include "scheduler/idle.hpp"
+#include "scheduler/services.hpp"
 #include "scheduler/sysmon.hpp"
 #include "scheduler/wake.hpp"
 #include "timers/timers.hpp"
@@ -17,6 +18,13 @@ constexpr std::uint64_t first_m_stream = 2 * std::uint64_t{max_procs};
 void ring(M& m, std::uint32_t bit) {
   m.bell.fetch_or(bit, std::memory_order_release);
   platform::futex_wake(m.bell);
+}
+
+/// The watcher may be in the poller, where it does not hear its bell.
+void ring_watcher(M& m, std::uint32_t bit) {
+  Scheduler& s = m.self.scheduler;
+  ring(m, bit);
+  if (Network* network = s.network.get()) network->interrupt();
 }
 
 Assignment await_assignment(M& m) {
@@ -119,23 +127,35 @@ Time rounded(Time now, Time deadline, Duration unit) {
   return later(now, std::max(unit, (deadline - now) / unit * unit));
 }
 
-/// Sleeps until the watched timer is due. False if the M was dismissed for other work instead.
+/// Sleeps until the watched timer is due or the network has Gs ready. False if the M was dismissed
+/// for other work instead.
 bool watch(M& m) {
   Scheduler& s = m.self.scheduler;
   while (true) {
     const Time until = s.idle.watch_until.load();
     const Time now = Clock::now();
-    if (now < until)
-      platform::futex_wait(m.bell, 0, rounded(now, until, s.tuning.timer_resolution));
-    m.bell.fetch_and(~M::earlier_timer);
+    if (now < until) wait_as_watcher(m, rounded(now, until, s.tuning.timer_resolution));
+    m.bell.fetch_and(~M::look_again);
 
     const std::lock_guard held(s.idle_lock);
     if (s.idle.watcher != &m) return false;
-    if (s.idle.watch_until.peek() <= Clock::now()) {
+    if (!m.self.polled.empty() || s.idle.watch_until.peek() <= Clock::now()) {
       dismiss_watcher(s.idle);
       return true;
     }
   }
+}
+
+/// For an M that has polled Gs and no P: an idle P to run them on. Without one, it queues them.
+std::optional<Assignment> find_p_for_polled(M& m) {
+  if (m.self.polled.empty()) return std::nullopt;
+  Scheduler& s = m.self.scheduler;
+  IdleHold held(s.idle_lock);
+  P* p = take_idle_near(*s.ps[m.self.polled.front()->last_p]);
+  held.unlock();
+  if (p != nullptr) return Assignment{.p = p, .for_timers = true, .polled = true};
+  queue_polled(m.self);
+  return std::nullopt;
 }
 
 /// With the idle lock held, which it releases.
@@ -143,7 +163,7 @@ void hurry_watcher(Idle& idle, Time when, IdleHold& held) {
   M* watcher = when < idle.watch_until.peek() ? idle.watcher : nullptr;
   if (watcher != nullptr) idle.watch_until.store(when);
   held.unlock();
-  if (watcher != nullptr) ring(*watcher, M::earlier_timer);
+  if (watcher != nullptr) ring_watcher(*watcher, M::look_again);
 }
 
 }  // namespace
@@ -157,7 +177,7 @@ void start_m(Actor& actor, Assignment assignment, IdleHold& held) {
   }
   if (m == nullptr) return;
   actor.counters.add(Counter::wakes);
-  ring(*m, M::assigned);
+  m->assignment.for_timers ? ring_watcher(*m, M::assigned) : ring(*m, M::assigned);
 }
 
 void retry_waiting(Actor& actor) {
@@ -193,11 +213,15 @@ Assignment park_m(M& m) {
       return {.p = take_idle_near(*timer.owner), .for_timers = true};
     }
     m.self.counters.add(Counter::m_parks);
-    if (timer_needs_m && idle.watcher == nullptr) {
+    if (idle.watcher == nullptr && (timer_needs_m || waits_for_network(s))) {
       idle.watcher = &m;
-      idle.watch_until.store(timer.when);
+      idle.watch_until.store(timer_needs_m ? timer.when : never);
       held.unlock();
-      if (watch(m)) continue;
+      if (watch(m)) {
+        if (const std::optional<Assignment> assignment = find_p_for_polled(m)) return *assignment;
+        continue;
+      }
+      queue_polled(m.self);
     } else {
       platform::note_write(&idle, sizeof idle.ps + sizeof idle.ms);
       idle.ms.push_back(&m);
@@ -212,11 +236,16 @@ void watch_for(Actor& actor, Time when) {
   platform::fence();  // The timer is the work, and the protocol is that of `announce`.
   const Time until = s.idle.watch_until.load();
   if (until <= when) return;
-  if (until != never) {
+  if (until != never || s.network.get() != nullptr) {
     IdleHold held(s.idle_lock);
     if (s.idle.watcher != nullptr) return hurry_watcher(s.idle, when, held);
   }
   wake_spinner(actor, s.everyone());  // It will find nothing, and so become the watcher.
+}
+
+void alert_watcher(Scheduler& s) {
+  const std::lock_guard held(s.idle_lock);
+  if (s.idle.watcher != nullptr) ring(*s.idle.watcher, M::look_again);
 }
 
 void stop_run(Scheduler& s, IdleHold& held) {
@@ -231,6 +260,7 @@ void stop_run(Scheduler& s, IdleHold& held) {
     m->assignment = {};
     ring(*m, M::assigned);
   }
+  if (Network* network = s.network.get()) network->interrupt();
   rouse_sysmon(s);
 }
 

@@ -21,6 +21,9 @@ Assignment park_m(M& m);
 /// Makes sure that, if a P is idle, some M is awake at `when` to fire a timer.
 void watch_for(Actor& actor, Time when);
 
+/// Tells the watcher that there now is a poller to wait in.
+void alert_watcher(Scheduler& s);
+
 /// Ends the run, unless it has ended already: Gs stop at their next checkpoint, and Ms exit.
 /// Called with the idle lock held, which it releases.
 void stop_run(Scheduler& s, IdleHold& held);

@@ -14,6 +14,7 @@ struct Tuning {
   int free_batch;
   int lock_spins;
   int mutex_spins;
+  Duration mutex_starvation;
   int pauses;
   Duration timer_resolution;
   Duration sysmon_sleep;
@@ -21,6 +22,14 @@ struct Tuning {
   int sysmon_patience;
   Duration stall_after;
   Duration deadlock_after;
+  Duration poll_period;
+  bool poll_relay;
+  Duration world_retry;
+  /// 0 for no trace.
+  Duration trace_period;
 };
+
+std::vector<Parameter> net_parameters();
+std::vector<Parameter> gc_parameters();
 
 }  // namespace gmplab::core

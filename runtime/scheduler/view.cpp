@@ -7,7 +7,7 @@ namespace gmplab::policy {
 using core::P;
 
 int View::p() const { return caller_.p != nullptr ? caller_.p->id : none; }
-int View::procs() const { return caller_.scheduler.procs; }
+int View::procs() const { return caller_.scheduler.active(); }
 int View::idle_ps() const { return caller_.scheduler.everyone().idle.load(); }
 int View::spinning_ms() const { return caller_.scheduler.everyone().spinning.load(); }
 

@@ -38,7 +38,9 @@ void consult_and_wake(Actor& actor, Group& audience, policy::Reason reason) {
   }
   // A policy may decline only where the caller's own P will come to the work.
   const bool reaches = actor.p != nullptr && audience.widest().members[actor.p->id];
-  const Wake wake = reaches ? s.policies.spin->wake(actor.view(), reason) : Wake::unless_spinning();
+  const Wake by_default =
+      reason == policy::Reason::polled ? Wake::always() : Wake::unless_spinning();
+  const Wake wake = reaches ? s.policies.spin->wake(actor.view(), reason) : by_default;
   if (wake.kind == Wake::Kind::unless_spinning) return wake_spinner(actor, audience);
   if (wake.kind == Wake::Kind::always) return wake_another(actor, audience);
 
@@ -97,6 +99,10 @@ void count_spinner(P& p) {
   for (Group* group : p.groups) group->spinning.fetch_add(1);
 }
 
+void uncount_spinner(P& p) {
+  for (Group* group : p.groups) group->spinning.fetch_sub(1);
+}
+
 void begin_spinning(M& m) {
   m.spinning = true;
   m.p->counters.add(Counter::spins);
@@ -105,7 +111,7 @@ void begin_spinning(M& m) {
 
 void end_spinning(M& m, P& p) {
   m.spinning = false;
-  for (Group* group : p.groups) group->spinning.fetch_sub(1);
+  uncount_spinner(p);
 }
 
 void wake_successor(P& p) {

@@ -17,6 +17,7 @@ void wake_spinner(Actor& actor, Group& audience);
 void wake_for_queued_work(Actor& actor);
 
 void count_spinner(P& p);
+void uncount_spinner(P& p);
 /// For an M whose P has been counted as a spinner.
 void begin_spinning(M& m);
 /// The M must then either `wake_successor`, if it found work, or `look_again`.

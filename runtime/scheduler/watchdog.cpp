@@ -8,6 +8,7 @@
 
 #include "scheduler/gate.hpp"
 #include "scheduler/queues.hpp"
+#include "scheduler/services.hpp"
 #include "scheduler/threads.hpp"
 #include "timers/timers.hpp"
 
@@ -29,6 +30,22 @@ const char* waiting_for(detail::WaitReason reason) {
       return "for a WaitGroup";
     case detail::WaitReason::mutex:
       return "for a Mutex";
+    case detail::WaitReason::select:
+      return "in a select";
+    case detail::WaitReason::rw_mutex:
+      return "for an RWMutex";
+    case detail::WaitReason::cond:
+      return "for a Cond";
+    case detail::WaitReason::once:
+      return "for a Once";
+    case detail::WaitReason::semaphore:
+      return "for a Semaphore";
+    case detail::WaitReason::join:
+      return "to join a G";
+    case detail::WaitReason::io:
+      return "for a socket or pipe";
+    case detail::WaitReason::collector:
+      return "for the collector";
     case detail::WaitReason::sleep:
     case detail::WaitReason::timer:
       break;
@@ -69,7 +86,7 @@ void Watchdog::look(Time now) {
   }
 
   const Duration gap = s_.tuning.stall_after / looks_per_stall;
-  if (s_.everyone().idle.load() != s_.procs) {
+  if (s_.everyone().idle.load() != s_.active()) {
     idle_since_ = hopeless_since_ = never;
     if (now >= next_ping_) {
       look_for_stall();
@@ -92,8 +109,9 @@ bool Watchdog::look_for_deadlock(Time now) {
   IdleHold held(s_.idle_lock);
   const Idle& idle = s_.idle;
   const auto asleep = std::ssize(idle.ms) + (idle.watcher != nullptr ? 1 : 0);
-  const bool hopeless = std::ssize(idle.ps) == s_.procs && asleep == idle.threads &&
-                        idle.outside_threads == 0 && !kept_alive() && next_timer(s_).when == never;
+  const bool hopeless = std::ssize(idle.ps) == s_.active() && asleep == idle.threads &&
+                        idle.outside_threads == 0 && !kept_alive() && !waits_for_network(s_) &&
+                        next_timer(s_).when == never;
   hopeless_since_ = hopeless ? std::min(hopeless_since_, now) : never;
   if (hopeless && now - hopeless_since_ >= s_.tuning.deadlock_after && !s_.stopping()) {
     s_.outcome.deadlocked = true;
@@ -137,10 +155,12 @@ void Watchdog::look_for_stall() {
 bool Watchdog::ping_busy_ps() {
   bool answered = false;
   for (const auto& p : s_.ps) {
-    const bool busy = p->state.load() != P::State::idle;
+    const P::State state = p->state.load();
+    const bool busy =
+        state == P::State::searching || state == P::State::running || state == P::State::in_call;
     const std::uint32_t signal = busy ? p->signal.fetch_or(P::ping) : p->signal.load();
-    const bool silent = pinged_[p->id] && (signal & P::ping) != 0;
-    answered |= pinged_[p->id] && !silent;
+    const bool silent = busy && pinged_[p->id] && (signal & P::ping) != 0;
+    answered |= pinged_[p->id] && (signal & P::ping) == 0;
     neglected_looks_[p->id] = silent && queued(*p) > 0 ? neglected_looks_[p->id] + 1 : 0;
     pinged_[p->id] = busy;
   }

@@ -36,14 +36,16 @@ Stats collect(const Scheduler& s) {
   stats.wall = s.outcome.wall;
   stats.cpu = s.outcome.cpu;
   stats.peak_memory = s.outcome.peak_memory;
-  stats.procs = s.procs;
+  stats.procs = s.plan.procs;
+  stats.distributions = s.world.pauses;
   stats.settings = s.plan.settings;
   stats.cpus = s.plan.cpus;
   stats.environment["stack_guard"] = s.stacks.guard();
   for (const auto& p : s.ps) stats.run_delay.merge(p->run_delay);
   add_counters(stats, s);
   add_bindings(stats, s);
-  if (s.procs > s.plan.machine->default_procs(static_cast<int>(s.plan.cpus.size()))) {
+  if (const Collector* collector = s.collector.get()) collector->report(stats);
+  if (s.world.peak_procs > s.plan.machine->default_procs(static_cast<int>(s.plan.cpus.size()))) {
     stats.flags.emplace_back("oversubscribed");
   }
   return stats;

@@ -11,10 +11,12 @@ namespace gmplab::core {
 // by distance is followed by its parts, in the order of `Distance`.
 // clang-format off
 #define GMPLAB_COUNTERS(X) \
-  X(spawns) X(submits) X(exits) X(yields) X(parks) X(preemptions) \
+  X(spawns) X(submits) X(exits) X(yields) X(parks) X(preemptions) X(halts) \
   X(dispatches) X(migrations) X(migrations_remote) \
   X(found_next) X(found_local) X(found_shared) X(found_overdue) X(found_other_shared) \
-  X(found_stolen) X(found_assigned) X(overflows) X(inbox_pushes) \
+  X(found_stolen) X(found_assigned) X(found_poll) X(found_blocking_poll) \
+  X(found_mark_worker) X(found_idle_mark) X(finalizer_wakes) \
+  X(relooks_global) X(relooks_queues) X(relooks_mark) X(overflows) X(inbox_pushes) \
   X(steal_attempts) \
   X(steal_attempts_core) X(steal_attempts_cache) X(steal_attempts_node) X(steal_attempts_remote) \
   X(steals) X(steals_core) X(steals_cache) X(steals_node) X(steals_remote) \
@@ -23,7 +25,8 @@ namespace gmplab::core {
   X(lock_waits) X(lock_wait_ns) X(lock_sleeps) X(program_lock_waits) X(program_lock_wait_ns) \
   X(blocking_calls) X(handoffs) X(retakes) X(returns_own_p) X(returns_idle_p) X(returns_queued) \
   X(thread_waits) X(thread_failures) X(rebinds) \
-  X(timers_armed) X(timers_fired) X(sysmon_rounds)
+  X(timers_armed) X(timers_fired) X(sysmon_rounds) \
+  X(polls) X(blocking_polls) X(sysmon_polls) X(world_stops)
 // clang-format on
 
 #define GMPLAB_ENUMERATOR(name) name,

@@ -14,7 +14,8 @@ bool worth_spinning(int tries) {
   if (m == nullptr || m->p == nullptr) return false;
   const core::Scheduler& s = m->p->scheduler;
   if (tries >= s.tuning.mutex_spins || s.plan.cpus.size() == 1) return false;
-  const int others_running = s.procs - 1 - s.everyone().idle.load() - s.everyone().spinning.load();
+  const int others_running =
+      s.active() - 1 - s.everyone().idle.load() - s.everyone().spinning.load();
   return others_running > 0 && queued(*m->p) == 0;
 }
 

@@ -1,6 +1,7 @@
 #include "timers/timers.hpp"
 
 #include <algorithm>
+#include <gmplab/detail/race.hpp>
 #include <mutex>
 
 #include "scheduler/queues.hpp"
@@ -15,6 +16,12 @@ void publish_earliest(P& p) {
     p.earliest_timer.store(earliest, std::memory_order_release);
 }
 
+/// With the heap's lock held, since a racing G takes it to disarm the timer before the race ends.
+G* expire(detail::TimerNode& timer) {
+  if (timer.race == nullptr) return timer.g;
+  return timer.race->claim(detail::Race::timed_out) ? timer.race->finish() : nullptr;
+}
+
 /// `now` is read from the clock when it is first needed.
 bool fire_due(P& firer, P& owner, Time& now) {
   bool fired = false;
@@ -26,12 +33,15 @@ bool fire_due(P& firer, P& owner, Time& now) {
 
     std::unique_lock held(owner.timer_lock);
     if (now < owner.timers.earliest()) return fired;
-    G& g = *owner.timers.top().g;
-    owner.timers.erase(owner.timers.top());
+    detail::TimerNode& timer = owner.timers.top();
+    owner.timers.erase(timer);
     publish_earliest(owner);
+    G* const woken = expire(timer);
     held.unlock();
 
     firer.counters.add(Counter::timers_fired);
+    if (woken == nullptr) continue;
+    G& g = *woken;
     const bool is_new = g.waits_for == detail::WaitReason::timer;
     if (is_new) firer.counters.add(Counter::spawns);
     make_runnable(firer, g, is_new ? policy::Reason::spawned : policy::Reason::woken);
@@ -58,7 +68,9 @@ void arm_timer(P& p, detail::TimerNode& timer, Time when) {
 
 void fire_own_timers(P& p) {
   Time now = never;
-  fire_due(p, p, now);
+  // The timers of retired Ps are shared out among the others.
+  const Scheduler& s = p.scheduler;
+  for (int id = p.id; id < s.procs; id += s.active()) fire_due(p, *s.ps[id], now);
 }
 
 bool fire_all_timers(P& p) {

@@ -1,6 +1,7 @@
 # The interleaving tester, and schedulers with a planted fault that it has to catch.
 
-add_library(interleave-objects OBJECT main.cpp scenarios.cpp trial.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_library(interleave-objects OBJECT ${sources})
 target_link_libraries(interleave-objects PUBLIC gmplab::sim)
 
 add_executable(interleave)

@@ -1,18 +1,71 @@
 #pragma once
 
-#include <gmplab/random.hpp>
-#include <span>
+#include <algorithm>
+#include <gmplab/gmplab.hpp>
+#include <stdexcept>
+#include <string_view>
+#include <vector>
 
 namespace gmplab::test {
 
-/// A small program whose races the tester explores. It throws if it sees a wrong result.
+/// A small program whose races the tester explores. It throws if it sees a wrong result. Its Gs
+/// share one host thread, so they may share `random` and other plain data.
 struct Scenario {
-  const char* name;
+  std::string_view name;
   void (*root)(Random random);
   /// It ends only if an idle P takes every queued G, which some mixes of policies do not promise.
   bool needs_every_p = false;
 };
 
-std::span<const Scenario> scenarios();
+/// Sorted by name.
+inline std::vector<Scenario>& scenarios() {
+  static std::vector<Scenario> all;
+  return all;
+}
+
+struct RegisterScenarios {
+  explicit RegisterScenarios(const std::vector<Scenario>& more) {
+    scenarios().insert(scenarios().end(), more.begin(), more.end());
+    std::ranges::sort(scenarios(), {}, &Scenario::name);
+  }
+};
+
+inline void require(bool holds, const char* what) {
+  if (!holds) throw std::logic_error(what);
+}
+
+/// From 1 ns to about 130 us, with every order of magnitude as likely.
+inline Duration any_time(Random& random) {
+  return Duration(1 + random.below(2 << random.below(17)));
+}
+
+/// Hands out tasks, and requires that each runs exactly once.
+class Tasks {
+ public:
+  explicit Tasks(int count) : runs_(count), left_(count) {}
+
+  template <class Body>
+  auto next(Body body) {
+    return [this, body, number = made_++] {
+      ++runs_.at(number);
+      body();
+      left_.done();
+    };
+  }
+  void wait() {
+    left_.wait();
+    require(std::all_of(runs_.begin(), runs_.end(), [](int runs) { return runs == 1; }),
+            "a G did not run exactly once");
+  }
+
+ private:
+  std::vector<int> runs_;
+  int made_ = 0;
+  WaitGroup left_;
+};
+
+inline auto computing(Random& random) {
+  return [time = any_time(random)] { work(time); };
+}
 
 }  // namespace gmplab::test

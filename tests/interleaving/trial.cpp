@@ -45,10 +45,14 @@ void shrink(Config& config, Dice& dice, bool needs_every_p) {
   vary("steal.passes", {"1", "1", "4"});
   vary("steal.next_slot_wait", {"0ns", "3us"});
   vary("preempt.slice", {"200us", "10ms"});
+  vary("preempt.checkpoints", {"2", "128"});
+  vary("preempt.work_step", {"20us"});
+  vary("poller.relay", {"true", "false"});
   vary("spin.time", {"2us"});
   vary("steal.hold_back", {"0ns", "2us"});
   vary("queue.hold_back", {"0ns", "2us"});
-  vary("handoff.max_threads", {std::to_string(config.procs + 1), "10000"});
+  vary("handoff.max_threads",
+       {std::to_string(std::max(config.procs, config.most_procs) + 1), "10000"});
   vary("free_list.batch", {"1", "32"});
   vary("lock.spins", {"0", "4"});
   vary("timers.resolution", {"0ns", "1ms"});
@@ -73,7 +77,8 @@ Trial::Trial(std::uint64_t seed) : scenario(scenarios()[seed % scenarios().size(
   config.seed = seed;
   config.procs = 1 + std::max(dice.below(4), dice.below(2));
   config.machine = dice.among({"ideal", "ideal", "node:2 core:2 pu:1", "core:2 pu:1"});
-  config.policy = dice.among({"gmp", "gmp", "gm", "global", "numa"});
+  config.policy = dice.among({"gmp", "gmp", "gm", "global", "numa", "textbook"});
+  if (dice.one_in(4)) config.most_procs = 4;
   if (!scenario.needs_every_p && dice.one_in(3)) mix_policies(config, dice);
   shrink(config, dice, scenario.needs_every_p);
   add_faults(config.settings, dice);

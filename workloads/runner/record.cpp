@@ -20,6 +20,7 @@ Record assemble(const workload::Workload& workload, Stats stats) {
   const std::uint64_t peak_memory = platform::peak_resident_memory();  // Checking adds to it.
   workload::Report report;
   report.add_distribution("run_delay", stats.run_delay);
+  for (const auto& [name, samples] : stats.distributions) report.add_distribution(name, samples);
   report.flags = {stats.flags.begin(), stats.flags.end()};
   workload.report(report);
 

@@ -6,6 +6,7 @@
 #include <gmplab/atomic.hpp>
 #include <gmplab/blocking.hpp>
 #include <gmplab/chan.hpp>
+#include <gmplab/g_local.hpp>
 #include <gmplab/go.hpp>
 #include <gmplab/mutex.hpp>
 #include <gmplab/outside.hpp>

@@ -74,10 +74,13 @@ std::uint64_t current_g_id();
 int current_p();
 /// The NUMA node of the CPU that the caller is on.
 int current_node();
+/// Changes the number of Ps, to at most `most_procs()`, with the world stopped. Throws BadInput.
+void set_procs(int count);
 
 // Any thread may call these during a run.
 
 int procs();
+int most_procs();
 /// The number of NUMA nodes that have CPUs.
 int nodes();
 /// The Gs that wait in a P's own queues, and the one that it runs.

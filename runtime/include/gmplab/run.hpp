@@ -20,7 +20,7 @@ inline constexpr int max_procs = 1024;
 struct Config {
   /// A preset's name.
   std::string policy = "gmp";
-  /// The number of Ps; 0 for one on each allowed CPU.
+  /// The number of Ps; 0 for the environment's GOMAXPROCS, or else one on each allowed CPU.
   int procs = 0;
   /// Changes to the preset: {{"steal", "nearest"}, {"steal.amount", "one"}}.
   Overrides settings = {};
@@ -32,6 +32,8 @@ struct Config {
   /// Hears the report when a thread is stuck, so that `run` cannot return. The process then exits
   /// with status 1. Without a handler the report goes to standard error.
   std::function<void(const std::string&)> on_stall = {};
+  /// How far `set_procs` can raise the number of Ps, if further than `procs`.
+  int most_procs = 0;
 };
 
 /// What happened in a run. docs/counters.md explains each counter.
@@ -47,7 +49,10 @@ struct Stats {
   std::map<std::string, std::vector<std::uint64_t>> counters_per_p;
   /// From runnable to running, for the Gs that were sampled.
   Histogram run_delay;
+  /// Those of other durations, such as "gc_pause", if the run had any.
+  std::map<std::string, Histogram> distributions;
 
+  /// At the start.
   int procs = 0;
   Settings settings;
   /// The CPUs that the run was confined to.

@@ -10,12 +10,16 @@ namespace gmplab {
 
 namespace detail {
 
+class Race;
+
 /// A place in a P's timer heap. That heap's lock guards `position`.
 struct TimerNode {
   static constexpr std::size_t unarmed = SIZE_MAX;
 
   /// The G that becomes runnable.
   core::G* g = nullptr;
+  /// Instead of a G: the race that the timer takes part in.
+  Race* race = nullptr;
   std::size_t position = unarmed;
   int p = none;
 };

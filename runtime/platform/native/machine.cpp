@@ -7,8 +7,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdlib>
 #include <gmplab/errors.hpp>
 #include <gmplab/platform/thread.hpp>
+#include <gmplab/run.hpp>
 #include <iterator>
 #include <optional>
 
@@ -66,6 +68,13 @@ class Host final : public Machine {
 
   int default_procs(int cpus) const override {
     return quota_ && *quota_ < cpus ? static_cast<int>(std::ceil(*quota_)) : cpus;
+  }
+
+  int requested_procs() const override {
+    const char* text = std::getenv("GOMAXPROCS");  // NOLINT(concurrency-mt-unsafe)
+    if (text == nullptr || *text == '\0') return 0;
+    const Parameter variable = Parameter::integer("GOMAXPROCS", 1, 1, max_procs, "Ps", "");
+    return Settings({variable}, {{variable.key, text}}).count(variable.key);
   }
 
   CpuSet reserve_outside(CpuSet& cpus, int procs, bool may_shrink) const override {

@@ -18,6 +18,7 @@ class Closure {
   template <class Function>
   void emplace(Function&& function) {
     using Stored = std::decay_t<Function>;
+    // NOLINTNEXTLINE(misc-redundant-expression): they are equal only in some instantiations.
     if constexpr (sizeof(Stored) <= capacity && alignof(Stored) <= alignof(std::max_align_t)) {
       new (bytes_.data()) Stored(std::forward<Function>(function));
       consume_ = &consume<Stored>;

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <gmplab/detail/lock.hpp>
+#include <utility>
 
 // What the scheduler offers to channels, mutexes and their kin.
 
@@ -11,7 +12,22 @@ struct G;
 
 namespace gmplab::detail {
 
-enum class WaitReason : std::uint8_t { send, receive, wait_group, mutex, sleep, timer };
+enum class WaitReason : std::uint8_t {
+  send,
+  receive,
+  select,
+  wait_group,
+  mutex,
+  rw_mutex,
+  cond,
+  once,
+  semaphore,
+  join,
+  io,
+  collector,
+  sleep,
+  timer
+};
 
 /// Counts the runs of this process that have ended.
 std::uint32_t run_number();
@@ -40,10 +56,13 @@ struct Waiter {
 
   core::G* g;
   Waiter* next = nullptr;
+  /// Means nothing for the first of a list.
+  Waiter* previous = nullptr;
   /// For a channel: the value to send, or the place for the one received.
   void* value = nullptr;
   /// For a channel: whether the value changed hands.
   bool served = false;
+  bool listed = false;
 };
 
 /// Parks the calling G. `held` is released only once the G is off its stack, so whoever finds
@@ -52,6 +71,9 @@ void park(Lock& held, WaitReason reason);
 
 /// Makes a parked G runnable. Any thread may call it, with no runtime lock held.
 void ready(core::G& g);
+
+/// Lets the G in the next slot run, and queues the calling G as near by as the policy allows.
+void step_back();
 
 /// Like `checkpoint`, but does nothing on a foreign thread.
 void checkpoint_if_g();
@@ -67,7 +89,9 @@ class WaitList {
 
   void push_back(Waiter& waiter) {
     if (empty()) return push_front(waiter);
+    waiter.listed = true;
     waiter.next = nullptr;
+    waiter.previous = last_;
     last_->next = &waiter;
     last_ = &waiter;
   }
@@ -76,7 +100,10 @@ class WaitList {
     if (empty()) {
       last_ = &waiter;
       run_ = run_number();
+    } else {
+      first_->previous = &waiter;
     }
+    waiter.listed = true;
     waiter.next = first_;
     first_ = &waiter;
   }
@@ -86,7 +113,19 @@ class WaitList {
     if (empty()) return nullptr;
     Waiter* oldest = first_;
     first_ = oldest->next;
+    oldest->listed = false;
     return oldest;
+  }
+
+  /// Does nothing if the waiter has been popped. It must not be in another list.
+  void remove(Waiter& waiter) {
+    if (!std::exchange(waiter.listed, false)) return;
+    if (&waiter == first_) {
+      first_ = waiter.next;
+    } else {
+      waiter.previous->next = waiter.next;
+      (&waiter == last_ ? last_ : waiter.next->previous) = waiter.previous;
+    }
   }
 
   /// Readies every waiter, front first. For a list that was moved out from under its lock.

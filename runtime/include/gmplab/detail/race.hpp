@@ -17,7 +17,7 @@ class alignas(platform::lone_atomic_alignment) Race {
   /// Throws std::logic_error unless the caller is a G that can park.
   Race();
 
-  /// True for one caller only. `entrant` is not negative.
+  /// True for one caller only. A waker's `entrant` is not negative.
   bool claim(int entrant) {
     int nobody = open;
     return winner_.compare_exchange_strong(nobody, entrant);

@@ -48,6 +48,8 @@ class Machine {
   virtual const Topology& topology() const = 0;
   /// How many Ps to run on this many CPUs, when the user does not say. A CPU quota lowers it.
   virtual int default_procs(int cpus) const { return cpus; }
+  /// The number of Ps that the process's environment asks for, or 0. Throws BadInput.
+  virtual int requested_procs() const { return 0; }
   /// Lets a machine with no fixed size grow to this many Ps.
   virtual void fit(int /*procs*/) {}
   /// Finds a CPU for load generators that no thread of a run on `cpus` will use. It may take it

@@ -61,6 +61,7 @@ class View {
 
   /// The caller's P; `none` for sysmon, a foreign thread, or an M back from a blocking call.
   int p() const;
+  /// The Ps that the run has now. They are numbered from 0.
   int procs() const;
   int idle_ps() const;
   int spinning_ms() const;
@@ -91,6 +92,7 @@ class Setup {
  public:
   /// This policy's parameters, without the kind: `settings.text("amount")`.
   Settings settings;
+  /// The most Ps that the run can have.
   int procs;
   const Topology& topology;
   /// Each P's CPUs. Empty if the Ps are unpinned, and for the placement policy itself.
@@ -136,9 +138,12 @@ enum class Reason : std::uint8_t {
   woken,
   yielded,
   preempted,
-  returned,   ///< Back from a blocking call, with no P to be had.
-  submitted,  ///< From a foreign thread.
-  moved,      ///< From one queue to another, in a batch. The queue policy is not asked again.
+  returned,      ///< Back from a blocking call, with no P to be had.
+  submitted,     ///< From a foreign thread.
+  moved,         ///< From one queue to another, in a batch. The queue policy is not asked again.
+  polled,        ///< Its socket or pipe is ready.
+  stepped_back,  ///< It has handed a lock to a G that should run first.
+  evicted,       ///< Its P has been taken out of the run.
 };
 
 /// Why a G left its P before its end.

@@ -36,6 +36,8 @@ struct Layout {
   bool lock_covers_free_list = false;
   /// Whether the M that takes over a P in a handoff is given the first G of queue 0 at once.
   bool assigns_on_handoff = false;
+  /// Whether the G that makes a local queue overflow stays there. If not, it goes with the others.
+  bool keeps_new_on_overflow = false;
 };
 
 /// Decides where a runnable G goes, and where a P looks for one.
@@ -57,6 +59,8 @@ class QueuePolicy : public Policy {
 
   /// For a caller without a P, `next` and `local` mean its `overflow_queue`.
   virtual Place place(const View& view, G& g, Reason reason) = 0;
+  /// Whether the P that has polled the network runs the first ready G itself, without placing it.
+  virtual bool runs_polled(const View& /*view*/, const G& /*g*/) { return true; }
   /// The shared queue that takes the older half of a full local queue.
   virtual int overflow_queue(const View& /*view*/) { return 0; }
 

@@ -3,53 +3,10 @@
 
 #include "scenarios.hpp"
 
-#include <algorithm>
-#include <array>
-#include <deque>
-#include <gmplab/gmplab.hpp>
-#include <stdexcept>
-#include <vector>
+#include <system_error>
 
 namespace gmplab::test {
 namespace {
-
-using namespace std::chrono_literals;
-
-void require(bool holds, const char* what) {
-  if (!holds) throw std::logic_error(what);
-}
-
-/// From 1 ns to about 130 us, with every order of magnitude as likely.
-Duration any_time(Random& random) { return Duration(1 + random.below(2 << random.below(17))); }
-
-/// Hands out tasks, and requires that each runs exactly once.
-class Tasks {
- public:
-  explicit Tasks(int count) : runs_(count), left_(count) {}
-
-  template <class Body>
-  auto next(Body body) {
-    return [this, body, number = made_++] {
-      ++runs_.at(number);
-      body();
-      left_.done();
-    };
-  }
-  void wait() {
-    left_.wait();
-    require(std::all_of(runs_.begin(), runs_.end(), [](int runs) { return runs == 1; }),
-            "a G did not run exactly once");
-  }
-
- private:
-  std::vector<int> runs_;
-  int made_ = 0;
-  WaitGroup left_;
-};
-
-auto computing(Random& random) {
-  return [time = any_time(random)] { work(time); };
-}
 
 void trickle(Random random) {
   constexpr int count = 40;
@@ -195,16 +152,40 @@ void timers(Random random) {
   tasks.wait();
 }
 
-}  // namespace
-
-std::span<const Scenario> scenarios() {
-  static constexpr std::array all = {
-      Scenario{"trickle", trickle},   Scenario{"bursts", bursts},
-      Scenario{"foreign", foreign},   Scenario{"rendezvous", rendezvous, true},
-      Scenario{"placed", placed},     Scenario{"calls", calls},
-      Scenario{"channels", channels}, Scenario{"mutex", mutex},
-      Scenario{"timers", timers}};
-  return all;
+/// Stops the world from two Gs at once, amid calls, sleeps, yields and Gs sent to a P.
+void resizing(Random random) {
+  constexpr int count = 6;
+  Tasks tasks(2 + count);
+  for (int i = 0; i < count; ++i) {
+    go({.p = random.below(procs())}, tasks.next([&] {
+      sleep_for(any_time(random));
+      work(any_time(random));
+      blocking([time = any_time(random)] { block_thread(time); });
+      yield();
+    }));
+  }
+  for (int i = 0; i < 2; ++i) {
+    go(tasks.next([&] {
+      for (int round = 0; round < 3; ++round) {
+        set_procs(1 + random.below(most_procs()));
+        require(current_p() < procs(), "a G runs on a retired P");
+        work(any_time(random));
+      }
+    }));
+  }
+  tasks.wait();
 }
 
+const RegisterScenarios registered({{"trickle", trickle},
+                                    {"bursts", bursts},
+                                    {"foreign", foreign},
+                                    {"rendezvous", rendezvous, true},
+                                    {"placed", placed},
+                                    {"calls", calls},
+                                    {"channels", channels},
+                                    {"mutex", mutex},
+                                    {"timers", timers},
+                                    {"resizing", resizing}});
+
+}  // namespace
 }  // namespace gmplab::test

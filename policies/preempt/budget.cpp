@@ -1,0 +1,32 @@
+// A slice lasts a number of checkpoints, as Erlang's lasts a number of reductions.
+//
+// Wins by needing no clock and no sysmon, so on one P it repeats exactly. Loses on fairness in
+// time: a G whose checkpoints are far apart gets a longer slice.
+
+#include <gmplab/policy/preempt.hpp>
+
+namespace gmplab::policy {
+namespace {
+
+class Budget final : public PreemptPolicy {
+ public:
+  explicit Budget(const Setup& setup)
+      : slice_{.checkpoints = setup.settings.integer("checkpoints"),
+               .work_step = setup.settings.duration("work_step")} {}
+
+  bool sets_slices() const override { return true; }
+  Slice slice(const View& /*view*/, G& /*g*/) override { return slice_; }
+
+ private:
+  Slice slice_;
+};
+
+const Register<Budget> registered(
+    "budget", "a G stops when it has passed a number of checkpoints",
+    {Parameter::integer("checkpoints", 128, 1, 1'000'000'000, "checkpoints",
+                        "the length of a time slice"),
+     Parameter::duration("work_step", "1us", "100ns", "1s",
+                         "how much synthetic work lies between two checkpoints")});
+
+}  // namespace
+}  // namespace gmplab::policy

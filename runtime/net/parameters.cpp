@@ -1,0 +1,7 @@
+#include "scheduler/tuning.hpp"
+
+namespace gmplab::core {
+
+std::vector<Parameter> net_parameters() { return {}; }
+
+}  // namespace gmplab::core

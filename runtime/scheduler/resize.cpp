@@ -1,0 +1,123 @@
+// Changes the number of Ps. Every P that a run can have exists from its start, so policies and
+// threads without a P never see their tables move.
+
+#include "scheduler/resize.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <mutex>
+
+#include "scheduler/dispatch.hpp"
+#include "scheduler/idle.hpp"
+#include "scheduler/queues.hpp"
+#include "scheduler/world.hpp"
+
+namespace gmplab {
+namespace core {
+namespace {
+
+bool has_member_below(const Group& group, int count) {
+  return (group.members << (max_procs - count)).any();
+}
+
+void check(const Scheduler& s, int count) {
+  if (count < 1 || count > s.procs) {
+    throw BadInput(
+        fmt::format("set_procs was given {}, but this run can have 1 to {} Ps (Config::most_procs)",
+                    count, s.procs));
+  }
+  for (const auto& queue : s.shared) {
+    if (has_member_below(queue->audience->widest(), count)) continue;
+    throw BadInput(
+        fmt::format("with {} Ps, the queue policy has a queue that none reaches", count));
+  }
+}
+
+void empty_into(std::vector<G*>& gs, LockedQueue& queue) {
+  while (queue.held_size() > 0) gs.push_back(&queue.pop());
+  queue.publish();
+}
+
+/// Moves the calling G to P 0, which always stays, and stops its own P instead.
+void move_to_first_p(M& m) {
+  Scheduler& s = m.p->scheduler;
+  P& first = *s.ps.front();
+  note_stop(m, *m.g, policy::Stop::preempted);
+  {
+    const std::lock_guard held(s.idle_lock);
+    std::ranges::find(s.world.stopped, &first, &Assignment::p)->p = m.p;
+  }
+  first.signal.fetch_and(~P::halt);
+  first.state.store(P::State::running);
+  acquire(m, first);
+  meter_slice(first, *m.g);
+  note_run(m, *m.g);
+}
+
+/// Returns the Gs that have lost their queue.
+std::vector<G*> shrink(Scheduler& s, int count) {
+  s.active_procs.store(count);
+  std::vector<Assignment> leaving;
+  {
+    const std::lock_guard held(s.idle_lock);
+    const auto stays = [&](const Assignment& stopped) { return stopped.p->id < count; };
+    std::ranges::remove_copy_if(s.world.stopped, std::back_inserter(leaving), stays);
+    std::erase_if(s.world.stopped, std::not_fn(stays));
+  }
+  std::vector<G*> evicted;
+  for (const Assignment& stopped : leaving) {
+    if (stopped.g != nullptr) evicted.push_back(stopped.g);
+    std::ranges::copy(retire(*stopped.p), std::back_inserter(evicted));
+  }
+  for (const auto& queue : s.shared) {
+    if (has_member_below(*queue->audience, count)) continue;
+    const std::lock_guard held(queue->lock);
+    empty_into(evicted, *queue);
+  }
+  return evicted;
+}
+
+void grow(Scheduler& s, int count) {
+  for (int id = s.active(); id < count; ++id) {
+    P& p = *s.ps[id];
+    p.state.store(P::State::stopped);
+    s.idle_ps.clear(id);
+    const std::lock_guard inbox_held(p.inbox.lock);
+    p.inbox.closed = false;
+    const std::lock_guard idle_held(s.idle_lock);
+    s.world.stopped.push_back({.p = &p});
+  }
+  s.active_procs.store(count);
+  s.world.peak_procs = std::max(s.world.peak_procs, count);
+}
+
+}  // namespace
+
+std::vector<G*> retire(P& p) {
+  std::vector<G*> gs;
+  if (G* next = take_next_slot(p)) gs.push_back(next);
+  while (policy::G* g = p.local->pop()) gs.push_back(static_cast<G*>(g));
+  p.state.store(P::State::retired);
+  p.scheduler.idle_ps.set(p.id);
+  const std::lock_guard held(p.inbox.lock);
+  p.inbox.closed = true;
+  empty_into(gs, p.inbox);
+  return gs;
+}
+
+}  // namespace core
+
+void set_procs(int count) {
+  core::Scheduler& s = core::running_m("gmplab::set_procs").self.scheduler;
+  core::check(s, count);
+  if (count == s.active()) return;
+
+  const core::StoppedWorld world("resize");
+  core::M& m = *core::current_m();
+  if (count >= s.active()) return core::grow(s, count);
+  if (m.p->id >= count) core::move_to_first_p(m);
+  for (core::G* g : core::shrink(s, count)) make_runnable(*m.p, *g, policy::Reason::evicted);
+}
+
+}  // namespace gmplab
