@@ -68,6 +68,8 @@ void start_others(P& own) {
   }
   held.unlock();
 
+  // Ms are reused last in, first out, so in this order most Ps get their own back.
+  std::ranges::reverse(busy);
   for (const Assignment& assignment : busy) {
     held.lock();
     start_m(own, assignment, held);

@@ -39,6 +39,22 @@ TEST(Ring, BehavesAsABoundedQueue) {
   }
 }
 
+TEST(Ring, NeverLooksEmptyWhileItHoldsAG) {
+  G g;
+  G* const one = &g;
+  Ring ring(2);
+  ring.push({&one, 1});
+  std::atomic<bool> finished = false;
+  const std::jthread owner([&] {
+    for (int i = 0; i < test::scaled(1'000'000); ++i) {
+      ring.push({&one, 1});
+      ring.pop();
+    }
+    finished = true;
+  });
+  while (!finished) ASSERT_GT(ring.size(), 0);
+}
+
 TEST(Ring, GivesEachGToExactlyOneTaker) {
   std::vector<G> gs(test::scaled(300'000));
   Ring ring(4);

@@ -68,6 +68,23 @@ TEST_P(Ending, TheFunctionsOfGsThatNeverRanAreDestroyed) {
   EXPECT_EQ(token.use_count(), 1);
 }
 
+TEST_P(Ending, EachGHasItsOwnLocalValueUntilItEnds) {
+  const auto token = std::make_shared<int>();
+  const GLocal<std::shared_ptr<int>> held;
+  const GLocal<int> number;
+  run([&] {
+    go_and_wait(50, [&](int i) {
+      EXPECT_EQ(*number, 0);
+      *number = i;
+      *held = token;
+      yield();
+      EXPECT_EQ(blocking([&] { return *number; }), i);
+    });
+    while (token.use_count() > 1) yield();
+  });
+  EXPECT_THROW(*number, std::logic_error);
+}
+
 TEST_P(Ending, RunningGsAndCallsStopBeforeRunReturns) {
   std::atomic<bool> call_began = false;
   std::atomic<bool> call_ended = false;
@@ -116,6 +133,21 @@ TEST_P(Ending, ADeadlockNamesEachGAndWhatItWaitsFor) {
                                      ContainsRegex("ending_test.cpp:" + std::to_string(line) +
                                                    ". waits for a Mutex")));
   }
+}
+
+TEST_P(Ending, TheCountOfGsMatchesTheirListInAReport) {
+  EXPECT_EQ(run([] {}).counters.at("exits"), 1);
+  const Chan<int> silent;
+  const auto park_seven = [&] {
+    for (int i = 0; i < 7; ++i) go([&] { silent.recv(); });
+  };
+  EXPECT_EQ(run(park_seven).counters.at("abandoned"), 7);
+  const auto park_eight = [&] {
+    park_seven();
+    silent.recv();
+  };
+  EXPECT_THAT([&] { run(park_eight, {{"stall.deadlock", "10ms"}}); },
+              ThrowsMessage<Deadlock>(testing::MatchesRegex("[^\n]*(\n  G [^\n]*){8}")));
 }
 
 TEST_P(Ending, AKeepAliveIsNoDeadlock) {

@@ -133,6 +133,25 @@ TEST(GmpOrder, ClosingAChannelRunsTheOldestReceiverAndThenTheNewest) {
   EXPECT_THAT(order, ElementsAre(0, 3, 2, 1));
 }
 
+TEST(TextbookOrder, IsFirstInFirstOutAndKeepsTheGThatOverflows) {
+  EXPECT_EQ(spawn_order("textbook", 256), ranges({{0, 255}}));
+  // With no 61st tick, the older half waits until the ring is empty.
+  EXPECT_EQ(spawn_order("textbook", 257), ranges({{128, 256}, {0, 127}}));
+  EXPECT_EQ(on_one_p("textbook", [] { blocking([] {}); }).counters.at("handoffs"), 1);
+}
+
+TEST(BudgetOrder, GsTakeTurnsOfExactlyTheBudget) {
+  std::string order;
+  const Overrides budget = {{"preempt", "budget"}, {"preempt.checkpoints", "4"}};
+  const auto take_turns = [&] {
+    go_and_wait(2, [&](int i) {
+      for (int step = 0; step < 8; ++step, checkpoint()) order += "ab"[i];
+    });
+  };
+  on_one_p("global", take_turns, budget);
+  EXPECT_EQ(order, "aaaabbbbaaaabbbb");
+}
+
 TEST(GmAndGlobal, AreBothOneFifo) {
   EXPECT_EQ(spawn_order("gm", 300), ranges({{0, 299}}));
   EXPECT_EQ(spawn_order("global", 300), ranges({{0, 299}}));

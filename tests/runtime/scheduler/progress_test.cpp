@@ -167,6 +167,45 @@ TEST_P(Progress, LongGsShareThePsUnlessThereIsNoTimeSlice) {
   EXPECT_GE(stats.counters.at("preemptions"), 1);
 }
 
+TEST_P(Progress, AGThatPollsAndYieldsLetsASleeperWake) {
+  int polls = 0;
+  run([&] {
+    const Chan<int> news;
+    go([news] {
+      sleep_for(2ms);
+      news.send(1);
+    });
+    for (polls = 1; !news.try_recv(); ++polls) yield();
+  });
+  EXPECT_GE(polls, 1);
+}
+
+TEST_P(Progress, NestedSpawnsWakeEveryPForATokenRing) {
+  std::atomic<int> token = 0;
+  const std::function<void(int)> pass_token = [&](int place) {
+    WaitGroup next(place + 1 < procs() ? 1 : 0);
+    if (place + 1 < procs()) {
+      go([&] {
+        pass_token(place + 1);
+        next.done();
+      });
+    }
+    for (int lap = 0; lap < 3; ++lap) {
+      hold_p_until([&] { return token % procs() == place; });
+      ++token;
+    }
+    next.wait();
+  };
+  const auto after_load = [&] {
+    for (int round = 0; round < 20; ++round) {
+      go_and_wait(50, [](int /*i*/) { yield(); });
+      pass_token(0);
+    }
+  };
+  run(after_load, {{"preempt", "none"}});
+  EXPECT_EQ(token, 20 * 3 * procs());
+}
+
 TEST_P(Progress, AnIdleRuntimeUsesAlmostNoCpu) {
   const auto rest = [](Duration time) {
     return run([time] { sleep_for(time); }, {{"sysmon.sleep", "1ms"}});
