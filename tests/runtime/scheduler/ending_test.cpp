@@ -146,8 +146,11 @@ TEST_P(Ending, TheCountOfGsMatchesTheirListInAReport) {
     park_seven();
     silent.recv();
   };
-  EXPECT_THAT([&] { run(park_eight, {{"stall.deadlock", "10ms"}}); },
-              ThrowsMessage<Deadlock>(testing::MatchesRegex("[^\n]*(\n  G [^\n]*){8}")));
+  EXPECT_THAT(
+      [&] {
+        run(park_eight, {{"stall.deadlock", "10ms"}});
+      },
+      ThrowsMessage<Deadlock>(testing::MatchesRegex("[^\n]*(\n  G [^\n]*){8}")));
 }
 
 TEST_P(Ending, AKeepAliveIsNoDeadlock) {

@@ -28,9 +28,9 @@ TEST(Search, EachStepFindsAGSoonerOrLater) {
     });
     for (const auto& [name, count] : stats.counters) total[name] += count;
   }
-  for (const char* step : {"timers_fired", "found_overdue", "found_next", "found_local",
-                           "found_shared", "found_stolen", "relooks_global", "relooks_queues",
-                           "m_parks"}) {
+  for (const char* step :
+       {"timers_fired", "found_overdue", "found_next", "found_local", "found_shared",
+        "found_stolen", "relooks_global", "relooks_queues", "m_parks"}) {
     EXPECT_GT(total.at(step), 0) << step;
   }
 }
@@ -77,13 +77,14 @@ TEST(World, GsKeepTheirPAndMostlyTheirMAcrossAStop) {
 
 TEST(SchedTrace, PrintsALineEachPeriodInTheFormatOfGo) {
   testing::internal::CaptureStderr();
-  run({.procs = 2, .settings = {{"schedtrace", "5ms"}, {"preempt", "none"}}, .machine = "ideal"}, [] {
-    go([] { work(1s); });
-    work(1ms);
-    for (int i = 0; i < 4; ++i) go([] {});
-    submit([] {});
-    work(5ms);
-  });
+  run({.procs = 2, .settings = {{"schedtrace", "5ms"}, {"preempt", "none"}}, .machine = "ideal"},
+      [] {
+        go([] { work(1s); });
+        work(1ms);
+        for (int i = 0; i < 4; ++i) go([] {});
+        submit([] {});
+        work(5ms);
+      });
   EXPECT_THAT(testing::internal::GetCapturedStderr(),
               testing::MatchesRegex(
                   "SCHED 0ms: [^\n]*\n"
