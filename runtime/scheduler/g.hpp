@@ -25,6 +25,10 @@ struct alignas(platform::cache_line) G : policy::G {
   enum class State : std::uint8_t { free, runnable, running, in_call, waiting };
 
   Site site() const { return {file, line}; }
+  /// The collector's own Gs rest for ever between their jobs.
+  bool rests() const {
+    return state == State::waiting && waits_for == detail::WaitReason::collector;
+  }
 
   State state = State::free;
   detail::WaitReason waits_for{};

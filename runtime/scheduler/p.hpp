@@ -34,6 +34,7 @@ struct Actor {
   Random random;
   Sampler delay_sampler;
   Sampler time_sampler;
+  Random select_random;
   Counters counters;
   /// The Gs that its last poll of the network found ready.
   std::vector<G*> polled;

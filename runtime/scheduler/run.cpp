@@ -53,7 +53,7 @@ void run_root(Scheduler& s, const std::function<void()>& root) {
 std::uint64_t abandon_gs(Scheduler& s) {
   std::uint64_t count = 0;
   s.gs.for_each_live([&](G& g) {
-    ++count;
+    if (!g.rests()) ++count;
     if (g.frame == nullptr) return g.function.discard();
     g.frame->context.abandon();
   });

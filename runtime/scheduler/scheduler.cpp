@@ -17,6 +17,7 @@ constexpr int timed_exactly = 1024;
 
 // Generators are told apart by stream: three for each actor, clear of those that workloads use.
 constexpr std::uint64_t first_stream = std::uint64_t{1} << 62U;
+constexpr std::uint64_t first_select_stream = first_stream + first_stream / 2;
 constexpr std::uint64_t sysmon_stream = max_procs;
 constexpr std::uint64_t gate_stream = max_procs + 1;
 
@@ -108,7 +109,8 @@ Actor::Actor(Scheduler& scheduler, P* p, std::uint64_t stream)
       delay_sampler(scheduler.tuning.sample_period, 0,
                     Random(scheduler.plan.seed, first_stream + 3 * stream + 1)),
       time_sampler(scheduler.tuning.sample_period, timed_exactly,
-                   Random(scheduler.plan.seed, first_stream + 3 * stream + 2)) {}
+                   Random(scheduler.plan.seed, first_stream + 3 * stream + 2)),
+      select_random(scheduler.plan.seed, first_select_stream + stream) {}
 
 P::P(Scheduler& scheduler, int id)
     : Actor(scheduler, this, id),

@@ -29,7 +29,8 @@
 //      spinning, or a policy declined the wake-up.
 //
 // Locks are taken in this order: the gate, a shared queue or inbox, the idle lock. None of them
-// is held together with a timer heap's lock or a channel's. A race's lock comes after all others.
+// is held together with a timer heap's lock or a channel's. A select locks its channels in order of
+// their creation. A race's lock comes after all others.
 //
 // search.cpp is the place to start reading.
 

@@ -35,6 +35,7 @@ G& create_g(Actor& actor, detail::ClosureSource function, const GoOptions* optio
     throw;
   }
   g.state = G::State::waiting;
+  g.waits_for = {};
   g.file = site.file;
   g.line = site.line;
   g.stack_size = 0;

@@ -201,7 +201,9 @@ void Watchdog::stall(const std::string& cause) const {
 
 std::string describe_deadlock(const Scheduler& s) {
   std::vector<const G*> left;
-  s.gs.for_each_live([&](const G& g) { left.push_back(&g); });
+  s.gs.for_each_live([&](const G& g) {
+    if (!g.rests()) left.push_back(&g);
+  });
   std::sort(left.begin(), left.end(), [](const G* a, const G* b) { return a->id < b->id; });
 
   std::string text = "deadlock: every G is parked, and nothing can wake one";

@@ -109,6 +109,7 @@ class WaitList {
   }
 
   /// The oldest waiter, or null.
+  Waiter* front() { return empty() ? nullptr : first_; }
   Waiter* pop() {
     if (empty()) return nullptr;
     Waiter* oldest = first_;
