@@ -84,7 +84,7 @@ Found give_up_p(M& m) {
   if (s.layout.lock_covers_idle_lists) settle_free_gs(p, first);
   if (m.spinning) p.counters.add(Counter::spin_ns, m.spin_time.stop());
   if (std::exchange(m.fruitless, false)) p.counters.add(Counter::wakes_useless);
-  m.p = nullptr;
+  m.p_before_call = std::exchange(m.p, nullptr);
   put_idle(p);
   return {};
 }

@@ -68,10 +68,11 @@ void start_others(P& own) {
   }
   held.unlock();
 
-  // Ms are reused last in, first out, so in this order most Ps get their own back.
-  std::ranges::reverse(busy);
   for (const Assignment& assignment : busy) {
     held.lock();
+    // The last idle M is taken first, so this gives the P its own back.
+    std::ranges::stable_partition(s.idle.ms,
+                                  [&](const M* m) { return m->p_before_call != assignment.p; });
     start_m(own, assignment, held);
   }
   // Whoever queued a G meanwhile found no P to wake.

@@ -168,16 +168,16 @@ TEST_P(Progress, LongGsShareThePsUnlessThereIsNoTimeSlice) {
 }
 
 TEST_P(Progress, AGThatPollsAndYieldsLetsASleeperWake) {
-  int polls = 0;
+  std::optional<int> heard;
   run([&] {
     const Chan<int> news;
     go([news] {
       sleep_for(2ms);
       news.send(1);
     });
-    for (polls = 1; !news.try_recv(); ++polls) yield();
+    for (; !heard; yield()) heard = news.try_recv();
   });
-  EXPECT_GE(polls, 1);
+  EXPECT_EQ(heard, 1);
 }
 
 TEST_P(Progress, NestedSpawnsWakeEveryPForATokenRing) {

@@ -57,7 +57,8 @@ TEST_P(Fairness, ATimerFiresAmidChannelTrafficAndShortCalls) {
 TEST_P(Fairness, TwoBusyGsDoNotStarveASleeper) {
   run_on(1, [] {
     for (int i = 0; i < 2; ++i) go([] { work(1h); });
-    EXPECT_LE(lateness_of_a_sleep(), 42ms);
+    // In one FIFO: the rest of a slice, and a slice of each G, of up to 20 ms.
+    EXPECT_LE(lateness_of_a_sleep(), 61ms);
   });
 }
 
@@ -74,7 +75,7 @@ TEST_P(Fairness, GsWithHugeFramesThatBusyWaitOnEachOtherBothAdvance) {
     });
   });
   EXPECT_EQ(turn, 10);
-  EXPECT_GE(stats.counters.at("preemptions"), 9);
+  EXPECT_GE(stats.counters.at("preemptions"), 8);  // Each G ends after its last turn.
 }
 
 TEST_P(Fairness, ALightPairKeepsUpWithAPairThatWorksAThousandTimesAsLong) {

@@ -18,10 +18,10 @@ TEST(Search, EachStepFindsAGSoonerOrLater) {
     const Overrides settings = {{"machine.interleave", "random"},
                                 {"machine.longest_delay", "1us"},
                                 {"queue.global_interval", "7"},
-                                {"steal.passes", "1"}};
+                                {"steal.next_slot_wait", "0ns"}};
     Stats stats = run({.procs = 2, .settings = settings, .seed = seed, .machine = "ideal"}, [=] {
       Random random(seed);
-      for (int i = 0; i < 200; ++i, work(Duration(random.below(600)))) {
+      for (int i = 0; i < 200; ++i, work(Duration(random.below(3000)))) {
         i % 2 == 0 ? go([] {}) : static_cast<void>(submit([] {}));
       }
       go_and_wait(20, [](int /*i*/) { sleep_for(1us); });
@@ -53,7 +53,7 @@ TEST(Search, EachRandomWalkNamesEveryPOnceAndWalksDiffer) {
   }
 }
 
-TEST(World, GsKeepTheirPAndMostlyTheirMAcrossAStop) {
+TEST(World, GsKeepTheirPAndTheirMAcrossAStop) {
   int changes_of_m = 0;
   const Stats stats = run({.procs = 4, .machine = "xeon-2s"}, [&] {
     for (int i = 0; i < 3; ++i) {
@@ -72,7 +72,7 @@ TEST(World, GsKeepTheirPAndMostlyTheirMAcrossAStop) {
   });
   EXPECT_GE(stats.counters.at("halts"), 3 * 19);
   EXPECT_EQ(stats.counters.at("migrations"), 0);
-  EXPECT_LE(changes_of_m, 3 * 20 / 4);
+  EXPECT_EQ(changes_of_m, 0);
 }
 
 TEST(SchedTrace, PrintsALineEachPeriodInTheFormatOfGo) {
