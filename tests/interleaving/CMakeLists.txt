@@ -42,3 +42,11 @@ gmplab_expect_caught(late-decrement search.cpp)
 gmplab_add_mutant(no-consumer-barrier idle.cpp)
 add_test(NAME Interleaving.CountsCoverTheConsumerBarrier
   COMMAND interleave-no-consumer-barrier 0 999)
+
+gmplab_add_mutant(no-write-barrier ../gc/calls.cpp)
+gmplab_add_mutant(no-root-barrier ../gc/collector.cpp)
+foreach(name IN ITEMS no-write-barrier no-root-barrier)
+  add_test(NAME Interleaving.Catches.${name} COMMAND interleave-${name} 0 3999)
+  set_tests_properties(Interleaving.Catches.${name} PROPERTIES
+    PASS_REGULAR_EXPRESSION "a reachable object was (freed|finalized).*replay it with")
+endforeach()

@@ -70,6 +70,13 @@ void add_faults(Overrides& settings, Dice& dice) {
   if (dice.one_in(4)) settings["machine.fault.late_timer"] = "300us";
 }
 
+void vary_collector(Overrides& settings, Dice& dice) {
+  settings["gc.min_heap"] = dice.among({"1KiB", "1KiB", "4MiB"});
+  settings["gc.batch"] = dice.among({"1", "3", "512"});
+  settings["gc.worker_share"] = dice.among({"0.25", "0.25", "0.5", "1"});
+  settings["gc.idle_marking"] = dice.one_in(4) ? "false" : "true";
+}
+
 }  // namespace
 
 Trial::Trial(std::uint64_t seed) : scenario(scenarios()[seed % scenarios().size()]) {
@@ -82,6 +89,7 @@ Trial::Trial(std::uint64_t seed) : scenario(scenarios()[seed % scenarios().size(
   if (!scenario.needs_every_p && dice.one_in(3)) mix_policies(config, dice);
   shrink(config, dice, scenario.needs_every_p);
   add_faults(config.settings, dice);
+  vary_collector(config.settings, dice);
 }
 
 void Trial::run() const {

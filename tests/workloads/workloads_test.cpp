@@ -21,6 +21,14 @@ struct Case {
 /// In order of name.
 const std::vector<Case> small_cases{
     {"fib", {{"n", "13"}}, "/result/value", 233},
+    {"gc",
+     {{"count", "200"},
+      {"warmup", "0"},
+      {"drain", "100s"},
+      {"live", "100KiB"},
+      {"allocate", "16KiB"}},
+     "/result/intact_entries",
+     100},
     {"hog", {{"duration", "30ms"}, {"tick", "1ms"}}, "/result/ticks", 30},
     {"mutex", {{"tasks", "8"}, {"rounds", "200"}, {"hold", "200ns"}}, "/result/count", 1600},
     {"park", {{"tasks", "500"}}, "/result/sum", 125'250},

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <array>
+#include <gmplab/gc.hpp>
+
+namespace gmplab::test {
+
+/// A full binary tree of managed objects of 64 bytes.
+struct Tree {
+  /// `levels` of them, and no checkpoint until all are made.
+  explicit Tree(int levels = 1) {
+    if (levels == 1) return;
+    left = gc::make<Tree>(levels - 1);
+    right = gc::make<Tree>(levels - 1);
+  }
+  void trace(const gc::Tracer& visit) const { visit(left, right); }
+  int size() const { return 1 + (left ? left->size() : 0) + (right ? right->size() : 0); }
+
+  gc::Ptr<Tree> left;
+  gc::Ptr<Tree> right;
+  std::array<char, 48> ballast{};
+};
+
+}  // namespace gmplab::test
