@@ -1,6 +1,7 @@
 #include <gmplab/mutex.hpp>
 #include <mutex>
 #include <stdexcept>
+#include <utility>
 
 #include "scheduler/dispatch.hpp"
 #include "scheduler/queues.hpp"
@@ -21,6 +22,17 @@ bool worth_spinning(int tries) {
 
 }  // namespace
 
+/// What one call of `lock` has been through.
+struct Mutex::Attempt {
+  /// When it first parked; `never` until then.
+  Time since = never;
+  bool is_contender = false;
+  /// It has been woken after a wait longer than `mutex.starvation`.
+  bool is_starved = false;
+  /// An unlock has handed it the mutex.
+  bool is_holder = false;
+};
+
 void Mutex::lock() {
   detail::checkpoint_if_g();
   std::uint32_t expected = 0;
@@ -37,38 +49,50 @@ bool Mutex::try_lock() {
 }
 
 void Mutex::compete() {
-  bool was_woken = false;
-  bool is_contender = false;
-  for (int tries = 0;;) {
+  Attempt attempt;
+  for (int tries = 0; !attempt.is_holder;) {
     std::uint32_t state = state_.load(std::memory_order_relaxed);
     if ((state & locked) == 0) {
-      const std::uint32_t taken = (state | locked) & ~(is_contender ? contender : 0);
+      const std::uint32_t taken = (state | locked) & ~(attempt.is_contender ? contender : 0);
       if (state_.compare_exchange_strong(state, taken, std::memory_order_acquire)) return;
-    } else if (worth_spinning(tries)) {
-      if (!is_contender && state == (locked | has_waiters)) {
-        is_contender = state_.compare_exchange_strong(state, state | contender);
+    } else if ((state & starving) == 0 && worth_spinning(tries)) {
+      if (!attempt.is_contender && state == (locked | has_waiters)) {
+        attempt.is_contender = state_.compare_exchange_strong(state, state | contender);
       }
       platform::pause(core::current_m()->self.scheduler.tuning.pauses);
       ++tries;
-    } else if (park_while_locked(was_woken, is_contender)) {
-      was_woken = is_contender = true;
+    } else if (park_while_locked(attempt)) {
       tries = 0;
     }
   }
+  if (!attempt.is_starved || (state_.load() & has_waiters) == 0) state_.fetch_and(~starving);
 }
 
 /// False if the mutex was unlocked before the G could park.
-bool Mutex::park_while_locked(bool was_woken, bool is_contender) {
+bool Mutex::park_while_locked(Attempt& attempt) {
   detail::Waiter waiter;
+  const bool was_woken = attempt.since != never;
+  const Time since = was_woken ? attempt.since : Clock::now();
   std::unique_lock held(lock_);
+  // An earlier run may have abandoned its contender.
+  const std::uint32_t run = detail::run_number();
+  if (std::exchange(run_, run) != run) state_.fetch_and(~contender);
+
+  const std::uint32_t set = has_waiters | (attempt.is_starved ? starving : 0);
+  const std::uint32_t cleared = attempt.is_contender ? contender : 0;
   std::uint32_t state = state_.load();
   do {
     if ((state & locked) == 0) return false;
-  } while (!state_.compare_exchange_strong(
-      state, (state | has_waiters) & ~(is_contender ? contender : 0)));
+  } while (!state_.compare_exchange_strong(state, (state | set) & ~cleared));
 
   was_woken ? waiters_.push_front(waiter) : waiters_.push_back(waiter);
   detail::park(*held.release(), detail::WaitReason::mutex);
+
+  const Duration limit = core::current_m()->self.scheduler.tuning.mutex_starvation;
+  attempt = {.since = since,
+             .is_contender = !waiter.served,
+             .is_starved = Clock::now() - since > limit,
+             .is_holder = waiter.served};
   return true;
 }
 
@@ -76,6 +100,7 @@ void Mutex::unlock() {
   std::uint32_t state = locked;
   while (!state_.compare_exchange_strong(state, state & ~locked, std::memory_order_release)) {
     if ((state & locked) == 0) throw std::logic_error("unlock of a Mutex that is not locked");
+    if ((state & starving) != 0) return hand_over();
     if (state == (locked | has_waiters)) return unlock_and_wake();
   }
 }
@@ -95,6 +120,20 @@ void Mutex::unlock_and_wake() {
   if (woken == nullptr) return unlock();
   state_.fetch_and(~locked, std::memory_order_release);
   detail::ready(*woken->g);
+}
+
+void Mutex::hand_over() {
+  const detail::Visit visit;
+  std::unique_lock held(lock_);
+  detail::Waiter* heir = waiters_.pop();
+  // There is no heir if an earlier run abandoned the waiters.
+  if (waiters_.empty()) state_.fetch_and(~(has_waiters | (heir == nullptr ? starving : 0)));
+  held.unlock();
+  if (heir == nullptr) return unlock();
+
+  heir->served = true;
+  detail::ready(*heir->g);
+  detail::step_back();  // Nobody can use the mutex until the heir has run.
 }
 
 }  // namespace gmplab

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstddef>
-#include <gmplab/detail/park.hpp>
+#include <gmplab/detail/selectable.hpp>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -18,6 +18,68 @@ class ClosedChannel : public std::logic_error {
   using std::logic_error::logic_error;
 };
 
+namespace detail {
+
+/// What the copies of a channel share. Its lock guards all of it.
+template <class T>
+struct Channel : Selectable {
+  explicit Channel(std::size_t capacity) : buffer(capacity) {}
+
+  // These two set `partner` if they served a waiting G, which the caller must then wake.
+
+  /// False if the send has to wait. `value` is then untouched.
+  bool offer(T& value, Candidate*& partner) {
+    if (closed) throw ClosedChannel("send on a closed channel");
+    partner = claim_oldest(receivers);
+    if (partner != nullptr) {
+      static_cast<std::optional<T>*>(partner->value)->emplace(std::move(value));
+      partner->served = true;
+      return true;
+    }
+    if (size == buffer.size()) return false;
+    push(value);
+    return true;
+  }
+
+  /// False if the receive has to wait. `value` stays empty if the channel is closed and drained.
+  bool collect(std::optional<T>& value, Candidate*& partner) {
+    if (size > 0) pop(value);
+    partner = claim_oldest(senders);
+    if (partner != nullptr) {
+      T& sent = *static_cast<T*>(partner->value);
+      if (value) {
+        push(sent);
+      } else {
+        value.emplace(std::move(sent));
+      }
+      partner->served = true;
+    }
+    return value.has_value() || closed;
+  }
+
+  void push(T& value) { buffer[(oldest + size++) % buffer.size()].emplace(std::move(value)); }
+  void pop(std::optional<T>& into) {
+    into.emplace(std::move(*buffer[oldest]));
+    buffer[oldest].reset();
+    oldest = (oldest + 1) % buffer.size();
+    --size;
+  }
+
+  bool closed = false;
+  WaitList senders;
+  WaitList receivers;
+  std::size_t oldest = 0;
+  std::size_t size = 0;
+  std::vector<std::optional<T>> buffer;
+};
+
+/// For a sender that has been woken.
+inline void require_sent(const Waiter& sender) {
+  if (!sender.served) throw ClosedChannel("the channel was closed while a send waited");
+}
+
+}  // namespace detail
+
 /// A first-in, first-out channel. Copies share one channel. As in Go, a waiting G is handed its
 /// value by whoever wakes it, and the waker keeps running.
 ///
@@ -29,7 +91,7 @@ class Chan {
 
  public:
   Chan() : Chan(0) {}
-  explicit Chan(std::size_t capacity) : state_(std::make_shared<State>(capacity)) {}
+  explicit Chan(std::size_t capacity) : state_(std::make_shared<detail::Channel<T>>(capacity)) {}
 
   /// Waits until a receiver or the buffer takes the value.
   void send(T value) const {
@@ -37,9 +99,9 @@ class Chan {
     const detail::Visit visit;
     Held held(state_->lock);
     if (offer(value, held)) return;
-    if (!wait_in(state_->senders, &value, held, detail::WaitReason::send)) {
-      throw ClosedChannel("the channel was closed while a send waited");
-    }
+    detail::Candidate sender;
+    wait_in(state_->senders, sender, &value, held, detail::WaitReason::send);
+    detail::require_sent(sender);
   }
 
   /// Waits for a value. Empty once the channel is closed and drained.
@@ -48,8 +110,9 @@ class Chan {
     const detail::Visit visit;
     std::optional<T> value;
     Held held(state_->lock);
-    if (!collect(value, held) && !state_->closed) {
-      wait_in(state_->receivers, &value, held, detail::WaitReason::receive);
+    if (!collect(value, held)) {
+      detail::Candidate receiver;
+      wait_in(state_->receivers, receiver, &value, held, detail::WaitReason::receive);
     }
     return value;
   }
@@ -78,11 +141,11 @@ class Chan {
     Held held(state_->lock);
     if (state_->closed) throw ClosedChannel("close of a closed channel");
     state_->closed = true;
-    detail::WaitList newest_first;  // So that the oldest, readied last, gets the next slot.
-    while (auto* waiter = state_->receivers.pop()) newest_first.push_front(*waiter);
-    while (auto* waiter = state_->senders.pop()) newest_first.push_front(*waiter);
+    detail::WaitList claimed;
+    detail::claim_all(state_->receivers, claimed);
+    detail::claim_all(state_->senders, claimed);
     held.unlock();
-    newest_first.ready_all();
+    detail::wake_all(claimed);
   }
 
   /// The number of buffered values.
@@ -93,71 +156,35 @@ class Chan {
   std::size_t capacity() const { return state_->buffer.size(); }
 
  private:
+  friend detail::SharedState;
   using Held = std::unique_lock<detail::Lock>;
 
-  struct alignas(platform::lone_atomic_alignment) State {
-    explicit State(std::size_t capacity) : buffer(capacity) {}
-
-    void push(T& value) { buffer[(oldest + size++) % buffer.size()].emplace(std::move(value)); }
-    void pop(std::optional<T>& into) {
-      into.emplace(std::move(*buffer[oldest]));
-      buffer[oldest].reset();
-      oldest = (oldest + 1) % buffer.size();
-      --size;
-    }
-
-    detail::Lock lock{detail::Lock::Guards::program};
-    bool closed = false;
-    detail::WaitList senders;
-    detail::WaitList receivers;
-    std::size_t oldest = 0;
-    std::size_t size = 0;
-    std::vector<std::optional<T>> buffer;
-  };
+  // These two release the lock if they succeed.
 
   bool offer(T& value, Held& held) const {
-    State& state = *state_;
-    if (state.closed) throw ClosedChannel("send on a closed channel");
-    if (detail::Waiter* receiver = state.receivers.pop()) {
-      static_cast<std::optional<T>*>(receiver->value)->emplace(std::move(value));
-      serve(*receiver, held);
-      return true;
-    }
-    if (state.size == state.buffer.size()) return false;
-    state.push(value);
+    detail::Candidate* receiver = nullptr;
+    if (!state_->offer(value, receiver)) return false;
+    held.unlock();
+    detail::wake(receiver);
     return true;
   }
 
   bool collect(std::optional<T>& value, Held& held) const {
-    State& state = *state_;
-    if (state.size > 0) state.pop(value);
-    if (detail::Waiter* sender = state.senders.pop()) {
-      T& sent = *static_cast<T*>(sender->value);
-      if (value) {
-        state.push(sent);
-      } else {
-        value.emplace(std::move(sent));
-      }
-      serve(*sender, held);
-    }
-    return value.has_value();
-  }
-
-  static void serve(detail::Waiter& waiter, Held& held) {
-    waiter.served = true;
+    detail::Candidate* sender = nullptr;
+    if (!state_->collect(value, sender)) return false;
     held.unlock();
-    detail::ready(*waiter.g);
+    detail::wake(sender);
+    return true;
   }
 
-  static bool wait_in(detail::WaitList& list, void* value, Held& held, detail::WaitReason reason) {
-    detail::Waiter waiter;
+  static void wait_in(detail::WaitList& list, detail::Candidate& waiter, void* value, Held& held,
+                      detail::WaitReason reason) {
     waiter.value = value;
     list.push_back(waiter);
     detail::park(*held.release(), reason);
-    return waiter.served;
   }
 
-  std::shared_ptr<State> state_;
+  std::shared_ptr<detail::Channel<T>> state_;
 };
 
 }  // namespace gmplab

@@ -7,7 +7,9 @@ namespace gmplab {
 
 /// A lock that parks the waiting G and not its thread. It may be held across any runtime call,
 /// and works with std::lock_guard. As in Go, a woken waiter competes with newcomers, and goes back
-/// to the front of the line if it loses.
+/// to the front of the line if it loses. If it has by then waited for longer than
+/// `mutex.starvation`, each unlock hands the mutex to the first in line, until the line is empty or
+/// its first has not waited that long.
 class alignas(platform::lone_atomic_alignment) Mutex {
  public:
   Mutex() = default;
@@ -16,7 +18,8 @@ class alignas(platform::lone_atomic_alignment) Mutex {
 
   void lock();
   bool try_lock();
-  /// Throws std::logic_error if the mutex is not locked.
+  /// Throws std::logic_error if the mutex is not locked. A G that hands it over lets the new holder
+  /// run first.
   void unlock();
 
  private:
@@ -25,13 +28,20 @@ class alignas(platform::lone_atomic_alignment) Mutex {
   static constexpr std::uint32_t has_waiters = 2;
   /// Some G is awake and competing, so an unlock need not wake another.
   static constexpr std::uint32_t contender = 4;
+  /// The mutex passes from holder to waiter without being unlocked. Set only under `lock_`.
+  static constexpr std::uint32_t starving = 8;
+
+  struct Attempt;
 
   void compete();
-  bool park_while_locked(bool was_woken, bool is_contender);
+  bool park_while_locked(Attempt& attempt);
   void unlock_and_wake();
+  void hand_over();
 
   platform::Atomic<std::uint32_t> state_{0};
   detail::Lock lock_{detail::Lock::Guards::program};
+  /// The run in which a G last parked here, if any. Under `lock_`.
+  std::uint32_t run_ = UINT32_MAX;
   detail::WaitList waiters_;
 };
 

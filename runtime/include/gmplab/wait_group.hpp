@@ -2,6 +2,8 @@
 
 #include <cstdint>
 #include <gmplab/detail/park.hpp>
+#include <gmplab/go.hpp>
+#include <utility>
 
 namespace gmplab {
 
@@ -17,6 +19,23 @@ class alignas(platform::lone_atomic_alignment) WaitGroup {
   /// Any thread may call these two. They throw std::logic_error if the count goes below zero.
   void add(std::int64_t count = 1);
   void done() { add(-1); }
+
+  /// Starts `function` as a G that counts until it returns. If it throws, it never stops counting,
+  /// and the exception ends the run.
+  template <class Function>
+  void go(Function&& function, Site site = Site::here()) {
+    auto counted = [this, kept = std::forward<Function>(function)]() mutable {
+      kept();
+      done();
+    };
+    add();
+    try {
+      gmplab::go(std::move(counted), site);
+    } catch (...) {
+      done();
+      throw;
+    }
+  }
 
   /// Parks the calling G until the count is zero.
   void wait();

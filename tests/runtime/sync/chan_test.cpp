@@ -2,6 +2,8 @@
 
 #include <deque>
 #include <memory>
+#include <numeric>
+#include <variant>
 
 #include "runtime/every_preset.hpp"
 #include "runtime/holding.hpp"
@@ -92,6 +94,115 @@ TEST_P(Channels, AValuePassesDownALongChain) {
     }
     first.send(0);
     EXPECT_EQ(last.recv(), links);
+  });
+}
+
+template <class T>
+void expect_tries_to_need_a_partner(const T& value) {
+  const Chan<T> channel;
+  EXPECT_FALSE(channel.try_send(value));
+  EXPECT_FALSE(channel.try_recv());
+  auto receiver = go_joinable([channel] { return channel.recv(); });
+  while (!channel.try_send(value)) yield();
+  EXPECT_TRUE(receiver.join() == value);
+
+  go([channel, value] { channel.send(value); });
+  std::optional<T> received;
+  while (!(received = channel.try_recv())) yield();
+  EXPECT_TRUE(received == value);
+  EXPECT_FALSE(channel.try_recv());
+}
+
+TEST_P(Channels, ATrySucceedsOnceAPartnerWaitsWhateverTheType) {
+  run([] {
+    expect_tries_to_need_a_partner(true);
+    expect_tries_to_need_a_partner(std::string(100, 'x'));
+    expect_tries_to_need_a_partner(std::monostate());
+  });
+}
+
+TEST_P(Channels, APoolOfRelaysKeepsTheCountAndTheSum) {
+  static constexpr std::int64_t count = scaled(10'000);
+  run([] {
+    const Chan<std::int64_t> in(60);
+    const Chan<std::int64_t> out(60);
+    go([in] {
+      for (std::int64_t i = 1; i <= count; ++i) in.send(i);
+      in.close();
+    });
+    go([in, out] {
+      go_and_wait(23, [&](int relay) {
+        while (const auto value = in.recv()) {
+          if (*value % 23 == relay) yield();
+          out.send(*value);
+        }
+      });
+      out.close();
+    });
+    std::int64_t received = 0;
+    std::int64_t sum = 0;
+    for (; const auto value = out.recv(); ++received) sum += *value;
+    EXPECT_EQ(received, count);
+    EXPECT_EQ(sum, count * (count + 1) / 2);
+  });
+}
+
+TEST_P(Channels, APipelineOfFiltersFindsThePrimes) {
+  std::vector<int> primes;
+  run([&] {
+    Chan<int> numbers;
+    go([numbers] {
+      for (int i = 2; i < 100; ++i) numbers.send(i);
+      numbers.close();
+    });
+    while (const std::optional<int> prime = numbers.recv()) {
+      primes.push_back(*prime);
+      const Chan<int> rest;
+      go([from = std::exchange(numbers, rest), rest, prime] {
+        while (const std::optional<int> n = from.recv()) {
+          if (*n % *prime != 0) rest.send(*n);
+        }
+        rest.close();
+      });
+    }
+  });
+  EXPECT_EQ(primes, (std::vector{2,  3,  5,  7,  11, 13, 17, 19, 23, 29, 31, 37, 41,
+                                 43, 47, 53, 59, 61, 67, 71, 73, 79, 83, 89, 97}));
+}
+
+/// A power series whose G works out a coefficient only when asked for it.
+struct Series {
+  template <class Term>
+  static Series of(Term term) {
+    const Series series;
+    go([series, term]() mutable {
+      while (series.demand.recv()) series.terms.send(term());
+    });
+    return series;
+  }
+  int next() const {
+    demand.send({});
+    return *terms.recv();
+  }
+
+  Chan<std::monostate> demand;
+  Chan<int> terms;
+};
+
+Series product(const Series& f, const Series& g) {
+  return Series::of([f, g, a = std::vector<int>(), b = std::vector<int>()]() mutable {
+    auto from_f = go_joinable([f] { return f.next(); });
+    b.push_back(g.next());
+    a.push_back(from_f.join());
+    return std::inner_product(a.begin(), a.end(), b.rbegin(), 0);
+  });
+}
+
+TEST_P(Channels, ANetworkDrivenByDemandMultipliesPowerSeries) {
+  run([] {
+    const auto ones = [] { return Series::of([] { return 1; }); };  // 1 / (1 - x)
+    const Series fourth_power = product(product(ones(), ones()), product(ones(), ones()));
+    for (int n = 0; n < 20; ++n) EXPECT_EQ(fourth_power.next(), (n + 1) * (n + 2) * (n + 3) / 6);
   });
 }
 
