@@ -35,6 +35,8 @@
 // What changes only while the world is stopped is plain data, which a P's holder may read.
 
 #include <gmplab/gc.hpp>
+#include <mutex>
+#include <vector>
 
 #include "gc/finalizers.hpp"
 #include "gc/heap.hpp"
