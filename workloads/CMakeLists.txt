@@ -17,11 +17,11 @@ target_link_libraries(gmplab-unbalanced PRIVATE OpenSSL::Crypto)
 # JSON is slow to optimise, and none of it is timed.
 set_property(SOURCE runner/answers.cpp runner/command.cpp PROPERTY COMPILE_OPTIONS -O1)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp http/*.cpp)
 foreach(platform IN LISTS GMPLAB_PLATFORMS)
   add_executable(gmplab-${platform} ${sources})
   target_link_libraries(gmplab-${platform} PRIVATE
-    gmplab-runner gmplab-traffic gmplab-unbalanced gmplab-library-${platform})
+    gmplab-runner gmplab-traffic gmplab-unbalanced gmplab-library-${platform} fmt::fmt)
   gmplab_use_precompiled(gmplab-${platform} standard)
   install(TARGETS gmplab-${platform} DESTINATION "${CMAKE_INSTALL_LIBEXECDIR}/gmplab")
 endforeach()

@@ -1,7 +1,12 @@
+#include <gmplab/platform/socket.hpp>
+
 #include "scheduler/tuning.hpp"
 
 namespace gmplab::core {
 
-std::vector<Parameter> net_parameters() { return {}; }
+std::vector<Parameter> net_parameters() {
+  return {Parameter::integer("net.batch", 128, 1, platform::Poller::most_events, "events",
+                             "the most that one poll of the network takes")};
+}
 
 }  // namespace gmplab::core

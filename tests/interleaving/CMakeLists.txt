@@ -50,3 +50,8 @@ foreach(name IN ITEMS no-write-barrier no-root-barrier)
   set_tests_properties(Interleaving.Catches.${name} PROPERTIES
     PASS_REGULAR_EXPRESSION "a reachable object was (freed|finalized).*replay it with")
 endforeach()
+
+gmplab_add_mutant(no-ready-flag ../net/socket.cpp)
+add_test(NAME Interleaving.Catches.no-ready-flag COMMAND interleave-no-ready-flag 0 3999)
+set_tests_properties(Interleaving.Catches.no-ready-flag PROPERTIES
+  PASS_REGULAR_EXPRESSION "made [0-9]+ platform calls.*failed: (echoes|read deadlines|closes) under")

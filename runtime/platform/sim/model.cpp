@@ -93,6 +93,14 @@ std::vector<Parameter> Model::parameters() {
                             "as near to its creator as it can"),
           extra("timer_slack", "50us", "How late the kernel ends a sleep"),
 
+          extra("net.latency", "5us", "From the end of a send until the peer can read it"),
+          cost("net.setup", "5us", "Opening or closing a socket"),
+          cost("net.send", "3us", "A write to a socket, of any size"),
+          cost("net.receive", "500ns", "A read from a socket, of any size, or another call on one"),
+          extra("net.event", "100ns", "What each event adds to the cost of a poll"),
+          Parameter::size("net.buffer", "256KiB", "1B", "1GiB",
+                          "How much a socket can send that its peer has not read"),
+
           Parameter::choice("interleave", {"timed", "random"},
                             "Whether threads run as the costs say, or are held up at random to "
                             "find races"),
@@ -152,6 +160,12 @@ Model::Model(const Settings& settings) {
             .idle_exit = time("kernel.idle_exit"),
             .thread_memory = static_cast<std::int64_t>(own.size("kernel.thread_memory")),
             .spread_new_threads = own.text("kernel.new_threads") == "spread"};
+  net = {.latency = time("net.latency"),
+         .setup = time("net.setup"),
+         .send = time("net.send"),
+         .receive = time("net.receive"),
+         .event = time("net.event"),
+         .buffer = own.size("net.buffer")};
   tester = {.random_interleaving = own.text("interleave") == "random",
             .store_buffers = own.boolean("store_buffers"),
             .longest_delay = time("longest_delay")};

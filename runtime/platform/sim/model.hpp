@@ -52,6 +52,11 @@ struct Model {
   } kernel{};
 
   struct {
+    Tick latency, setup, send, receive, event;
+    std::size_t buffer;
+  } net{};
+
+  struct {
     bool random_interleaving, store_buffers;
     Tick longest_delay;
   } tester{};

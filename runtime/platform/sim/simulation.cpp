@@ -168,10 +168,10 @@ void Simulation::block(Tick until) {
   suspend();
 }
 
-void Simulation::wake(Fiber& thread) {
+void Simulation::wake(Fiber& thread, Tick delay) {
   if (thread.state != Fiber::State::blocked) return;
   set_resting(thread, false);
-  thread.clock = std::min(thread.clock, now_ + model.kernel.wake_latency);
+  thread.clock = std::min(thread.clock, now_ + delay + model.kernel.wake_latency);
   agenda_.set(thread.number, thread.clock);
 }
 

@@ -34,6 +34,7 @@
 #include "platform/sim/model.hpp"
 #include "platform/sim/regions.hpp"
 #include "platform/sim/stack_ages.hpp"
+#include "platform/sim/wires.hpp"
 
 namespace gmplab::sim {
 
@@ -101,7 +102,8 @@ class Simulation {
 
   /// The caller leaves its CPU until `until`, or until `wake`.
   void block(Tick until);
-  void wake(Fiber& thread);
+  /// As if it were called `delay` from now.
+  void wake(Fiber& thread, Tick delay = 0);
 
   /// The caller keeps its CPU until `until`, or until the line of `word` is written. Time off the
   /// CPU puts `until` off, unless it is a `deadline`.
@@ -134,6 +136,7 @@ class Simulation {
   StackAges stacks;
   Futexes futexes;
   Kernel kernel;
+  Wires wires{*this};
 
  private:
   static void start(void* fiber);

@@ -6,7 +6,7 @@
 #include <stdexcept>
 #include <utility>
 
-#include "platform/sim/simulation.hpp"
+#include "platform/sim/system_call.hpp"
 
 namespace gmplab::platform {
 namespace {
@@ -14,25 +14,9 @@ namespace {
 using sim::Fiber;
 using sim::Simulation;
 using sim::Tick;
+using sim::tick;
 
 thread_local void* host_word = nullptr;
-
-Tick tick(Time time) { return time.time_since_epoch().count(); }
-
-/// Begins a system call, which empties the store buffer and takes `cost`.
-Fiber& enter_kernel(Simulation& machine, Tick cost) {
-  Fiber& caller = machine.enter();
-  machine.drain();
-  machine.spend(cost);
-  return caller;
-}
-
-/// When a thread that asked to sleep until `deadline` becomes runnable.
-Tick timer_expiry(Simulation& machine, Tick deadline, Tick slack) {
-  if (deadline == sim::no_tick) return deadline;
-  return sim::after(std::max(deadline, machine.now()),
-                    slack + machine.model.kernel.timer_latency + machine.chance.timer_lateness());
-}
 
 /// Reads a word at the start of a busy-wait, during which nothing stays in the store buffer.
 std::uint32_t poll(Simulation& machine, const Atomic<std::uint32_t>& word) {

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <algorithm>
+
+#include "platform/sim/simulation.hpp"
+
+namespace gmplab::sim {
+
+inline Tick tick(Time time) { return time.time_since_epoch().count(); }
+
+/// Begins a system call, which empties the store buffer and takes `cost`.
+inline Fiber& enter_kernel(Simulation& machine, Tick cost) {
+  Fiber& caller = machine.enter();
+  machine.drain();
+  machine.spend(cost);
+  return caller;
+}
+
+/// When a thread that asked to sleep until `deadline` becomes runnable.
+inline Tick timer_expiry(Simulation& machine, Tick deadline, Tick slack) {
+  if (deadline == no_tick) return deadline;
+  return after(std::max(deadline, machine.now()),
+               slack + machine.model.kernel.timer_latency + machine.chance.timer_lateness());
+}
+
+}  // namespace gmplab::sim
