@@ -11,6 +11,7 @@ dependencies:
   - pkg-config
   - libboost-devel>=1.74
   - libhwloc>=2
+  - libxml2-devel # pkg-config does not find hwloc without it.
   - fmt>=9
   - nlohmann_json
   - tomlplusplus
