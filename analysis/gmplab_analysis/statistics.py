@@ -62,9 +62,9 @@ def paired_tail_ratio(
 
 
 def survival(histograms: Sequence[Histogram]) -> tuple[Floats, Floats]:
-    """Each bucket's value, and the share of all samples that are in it or above."""
-    values, counts = _aligned(histograms)
-    return values, np.cumsum(counts.sum(axis=0)[::-1])[::-1] / counts.sum()
+    """Each bucket's start, and the share of all samples that are at it or above."""
+    lows, _, counts = _aligned(histograms)
+    return lows, np.cumsum(counts.sum(axis=0)[::-1])[::-1] / counts.sum()
 
 
 def verdict(ratio: Estimate) -> str:
@@ -98,23 +98,29 @@ def _middle_ranks(runs: int) -> NDArray[np.int64]:
     return np.stack([(reached <= place).sum(axis=1) for place in ((runs - 1) // 2, runs // 2)], 1)
 
 
-def _aligned(histograms: Sequence[Histogram]) -> tuple[Floats, Floats]:
-    """The middle of every bucket that any run uses, and each run's counts in them."""
+def _aligned(histograms: Sequence[Histogram]) -> tuple[Floats, Floats, Floats]:
+    """The start and the end of every bucket that any run uses, and each run's counts in them."""
     buckets = [np.asarray(histogram, dtype=float).reshape(-1, 3) for histogram in histograms]
-    middles = [(each[:, 0] + each[:, 1] - 1) / 2 for each in buckets]
-    values = np.unique(np.concatenate(middles))
-    counts = np.zeros((len(buckets), len(values)))
-    for row, middle, each in zip(counts, middles, buckets, strict=True):
-        row[np.searchsorted(values, middle)] = each[:, 2]
-    return values, counts
+    lows, highs = np.unique(np.concatenate(buckets)[:, :2], axis=0).T
+    counts = np.zeros((len(buckets), len(lows)))
+    for row, each in zip(counts, buckets, strict=True):
+        row[np.searchsorted(lows, each[:, 0])] = each[:, 2]
+    return lows, highs, counts
 
 
 def _merged_quantiles(histograms: Sequence[Histogram], share: float) -> Floats:
-    """The quantile of the runs as they are, and then of each resample of them."""
-    values, counts = _aligned(histograms)
+    """The quantile of the runs as they are, and then of each resample of them.
+
+    A bucket's samples are taken to be spread evenly over it, as the runner takes them.
+    """
+    lows, highs, counts = _aligned(histograms)
     weights = np.vstack([np.ones(len(counts)), _draws(len(counts))])
     reached = weights @ counts.cumsum(axis=1)
     # Rounded first, since 0.07 * 100 is a little over 7.
-    rank = np.maximum(np.ceil(np.round(share * reached[:, -1:], 6)), 1)
-    quantiles: Floats = values[(reached < rank).sum(axis=1)]
+    rank = np.maximum(np.ceil(np.round(share * reached[:, -1], 6)), 1)
+    bucket = (reached < rank[:, np.newaxis]).sum(axis=1)
+    within = (weights * counts[:, bucket].T).sum(axis=1)
+    before = reached[np.arange(len(rank)), bucket] - within
+    position = (rank - before - 0.5) / within
+    quantiles: Floats = lows[bucket] + np.floor((highs - lows)[bucket] * position)
     return quantiles

@@ -62,6 +62,13 @@ def test_a_tail_is_that_of_all_samples_together(runs, percent):
     assert tail([histogram(run) for run in runs], percent / 100).value == expected
 
 
+def test_a_quantile_and_its_interval_are_finer_than_a_bucket():
+    runs = [[[0, 1000, below], [1000, 2000, 100 - below]] for below in (10, 15, 20, 25, 30)]
+    estimate = tail(runs, 0.6)
+    assert estimate.value == 1498  # The 200th of the 400 samples in the upper bucket.
+    assert 1420 < estimate.low < estimate.value < estimate.high < 1560
+
+
 def test_one_bad_run_shows_in_the_tail_as_it_would_not_in_a_median_of_tails():
     calm, stalled = histogram([10] * 100), histogram([10] * 90 + [5000] * 10)
     estimate = tail([calm] * 4 + [stalled], 0.99)

@@ -112,7 +112,7 @@ def test_a_tail_from_a_histogram_agrees_with_the_runners_own(lab):
     options = "--machine ideal --procs 4 --set workload.count=2000 --policy global --repeats 1"
     (series,) = lab(f"compare requests {options} --json").records[0]["series"]
     own = series["records"][0]["metrics"]["latency_p99_ns"]
-    assert series["estimate"]["value"] == pytest.approx(own, rel=0.01)
+    assert series["estimate"]["value"] == own
 
 
 @pytest.mark.parametrize(
