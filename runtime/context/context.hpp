@@ -42,8 +42,8 @@ class Context {
 
   // Only the sanitizers use these.
   std::span<const std::byte> stack_;
-  void* sanitizer_state_ = nullptr;
-  bool finished_ = false;
+  [[maybe_unused]] void* sanitizer_state_ = nullptr;
+  [[maybe_unused]] bool finished_ = false;
 };
 
 }  // namespace gmplab::core

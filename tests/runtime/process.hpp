@@ -1,5 +1,8 @@
 #pragma once
 
+#include <gtest/gtest.h>
+#include <sys/mman.h>
+
 #include <cstdint>
 #include <filesystem>
 #include <fstream>
@@ -31,6 +34,12 @@ inline std::set<int> threads_but(const std::set<int>& old) {
   std::set<int> now = numbers_in("/proc/self/task");
   std::erase_if(now, [&](int thread) { return old.contains(thread); });
   return now;
+}
+
+inline bool is_resident(void* page) {
+  unsigned char state = 0;
+  EXPECT_EQ(mincore(page, 1, &state), 0);
+  return (state & 1U) != 0;
 }
 
 struct Mapped {

@@ -9,6 +9,7 @@
 #include <fstream>
 #include <iostream>
 
+#include "platform/linux/mapping.hpp"
 #include "runtime/change_thread.hpp"
 #include "runtime/every_preset.hpp"
 #include "runtime/holding.hpp"
@@ -16,6 +17,8 @@
 
 namespace gmplab::test {
 namespace {
+
+using namespace std::chrono_literals;
 
 constexpr std::size_t kib = 1024;
 
@@ -93,6 +96,23 @@ TEST(GStackSize, IsSetForARunOrForOneG) {
     });
     running.wait();
   });
+}
+
+TEST(GStackMemory, GoesBackToTheKernelSomeTimeAfterItsGHasEnded) {
+  std::byte* page = nullptr;
+  const auto note_page = [&](int /*index*/) {
+    page = static_cast<std::byte*>(__builtin_frame_address(0));
+    page -= reinterpret_cast<std::uintptr_t>(page) % platform::page_size();
+  };
+  const auto root = [&] {
+    in_gs(1, note_page);
+    EXPECT_TRUE(is_resident(page));
+    for (int look = 0; look < 600 && is_resident(page); ++look) sleep_for(100ms);
+    EXPECT_FALSE(is_resident(page));
+  };
+  // This preset gives sysmon nothing else to do.
+  const Stats stats = run({.policy = "gm", .procs = 1, .settings = {{"stack.cache", "0"}}}, root);
+  EXPECT_EQ(stats.counters.at("stacks_trimmed"), 1U);
 }
 
 class GStackDeathTest : public EveryPreset {

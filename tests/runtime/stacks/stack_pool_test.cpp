@@ -1,7 +1,6 @@
 #include "stacks/stack_pool.hpp"
 
 #include <gtest/gtest.h>
-#include <sys/mman.h>
 
 #include <algorithm>
 #include <gmplab/random.hpp>
@@ -11,6 +10,7 @@
 #include <vector>
 
 #include "platform/linux/mapping.hpp"
+#include "runtime/process.hpp"
 
 namespace gmplab::core {
 namespace {
@@ -20,12 +20,6 @@ constexpr std::size_t kib = 1024;
 Settings with(const Overrides& overrides = {}) { return {StackPool::parameters(), overrides}; }
 
 std::byte* top_page(Stack stack) { return stack.data() + stack.size() - platform::page_size(); }
-
-bool is_resident(std::byte* page) {
-  unsigned char state = 0;
-  EXPECT_EQ(mincore(page, platform::page_size(), &state), 0);
-  return (state & 1U) != 0;
-}
 
 void write_below(Stack stack, std::size_t distance) {
   *static_cast<volatile std::byte*>(stack.data() - distance) = std::byte{1};
@@ -114,7 +108,7 @@ TEST(StackPool, OnlyStacksIdleForAWholeRoundAreTrimmed) {
   for (const Stack stack : stacks) pool.give(cache, stack);
   const auto resident = [&] {
     return std::count_if(stacks.begin(), stacks.end(),
-                         [](Stack stack) { return is_resident(top_page(stack)); });
+                         [](Stack stack) { return test::is_resident(top_page(stack)); });
   };
 
   for (const int expected : {10, 5, 1, 1}) {

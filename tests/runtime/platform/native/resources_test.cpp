@@ -69,10 +69,10 @@ TEST_P(RepeatedRuns, LeakNoThreadDescriptorOrMapping) {
 
 /// One letter for each page: '#' if it is resident, else '.'.
 std::string residency(const Region& region) {
-  std::vector<unsigned char> states(region.size() / platform::page_size());
-  EXPECT_EQ(mincore(region.data(), region.size(), states.data()), 0);
   std::string pages;
-  for (const unsigned char state : states) pages += (state & 1U) != 0 ? '#' : '.';
+  for (std::size_t at = 0; at < region.size(); at += platform::page_size()) {
+    pages += is_resident(region.data() + at) ? '#' : '.';
+  }
   return pages;
 }
 
