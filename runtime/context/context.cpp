@@ -62,6 +62,8 @@ struct Context::Switch {
   }
 
   static void announce_departure(Context& from, Context& to, Returns returns) {
+    // Red zones that stayed on the stack would be held against its next user.
+    if (returns == Returns::never) __asan_handle_no_return();
     __sanitizer_start_switch_fiber(returns == Returns::later ? &from.sanitizer_state_ : nullptr,
                                    to.stack_.data(), to.stack_.size());
   }
@@ -74,12 +76,27 @@ struct Context::Switch {
   }
 
   /// Frames that never return leave their red zones behind, and what they own is lost on purpose.
-  static void announce_abandonment(Context& context) {
-    const auto* const top = reinterpret_cast<void* const*>(std::to_address(context.stack_.end()));
-    const auto* word = static_cast<void* const*>(context.saved_);
-    __asan_unpoison_memory_region(word, (top - word) * sizeof(void*));
-    for (; word < top; ++word) __lsan_ignore_object(*word);
+  static void announce_abandonment(Context& context, std::span<const std::byte> belongings) {
+    const auto frames = words(context.saved_, std::to_address(context.stack_.end()));
+    excuse_leaks(frames);
+    for (void* word : frames) {
+      void* start = nullptr;
+      void* end = nullptr;
+      if (__asan_addr_is_in_fake_stack(context.sanitizer_state_, word, &start, &end) != nullptr) {
+        excuse_leaks(words(start, end));
+      }
+    }
+    excuse_leaks(words(belongings.data(), std::to_address(belongings.end())));
     __lsan_ignore_object(context.exceptions_.caught);
+  }
+
+  static std::span<void* const> words(const void* start, const void* end) {
+    return {static_cast<void* const*>(start), static_cast<void* const*>(end)};
+  }
+
+  static void excuse_leaks(std::span<void* const> pointers) {
+    __asan_unpoison_memory_region(pointers.data(), pointers.size_bytes());
+    for (const void* pointer : pointers) __lsan_ignore_object(pointer);
   }
 #elif defined(GMPLAB_THREAD_SANITIZER)
   // `sanitizer_state_` is TSan's fiber. Each is as heavy as a thread, and GCC's TSan allows 8,128
@@ -98,17 +115,18 @@ struct Context::Switch {
   }
 
   static void announce_arrival(Context& to) {
-    if (to.previous_->finished_) announce_abandonment(*to.previous_);
+    if (to.previous_->finished_) announce_abandonment(*to.previous_, {});
   }
 
-  static void announce_abandonment(Context& context) {
+  static void announce_abandonment(Context& context, std::span<const std::byte> /*belongings*/) {
     if (void* fiber = std::exchange(context.sanitizer_state_, nullptr)) __tsan_destroy_fiber(fiber);
   }
 #else
   static void announce_birth(Context& /*context*/, std::span<std::byte> /*stack*/) {}
   static void announce_departure(Context& /*from*/, Context& /*to*/, Returns /*returns*/) {}
   static void announce_arrival(Context& /*to*/) {}
-  static void announce_abandonment(Context& /*context*/) {}
+  static void announce_abandonment(Context& /*context*/,
+                                   std::span<const std::byte> /*belongings*/) {}
 #endif
 };
 
@@ -140,6 +158,8 @@ void Context::prepare(std::span<std::byte> stack, Entry entry, void* argument) {
   std::abort();
 }
 
-void Context::abandon() { Switch::announce_abandonment(*this); }
+void Context::abandon(std::span<const std::byte> belongings) {
+  Switch::announce_abandonment(*this, belongings);
+}
 
 }  // namespace gmplab::core

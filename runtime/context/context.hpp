@@ -22,7 +22,8 @@ class Context {
   [[noreturn]] void leave_for(Context& next);
 
   /// Forgets a prepared context that will never finish, so that its stack can be used again.
-  void abandon();
+  /// What its frames and its `belongings` elsewhere point to is not reported as a leak.
+  void abandon(std::span<const std::byte> belongings = {});
 
  private:
   /// The Itanium C++ ABI's record of a thread's exceptions.

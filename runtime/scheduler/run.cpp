@@ -54,7 +54,7 @@ std::uint64_t abandon_gs(Scheduler& s) {
   s.gs.for_each_live([&](G& g) {
     ++count;
     if (g.frame == nullptr) return g.function.discard();
-    g.frame->context.abandon();
+    g.frame->context.abandon(std::as_bytes(std::span(&g.function, 1)));
   });
   return count;
 }

@@ -6,10 +6,15 @@
 #include <atomic>
 #include <cstdlib>
 #include <limits>
+#include <vector>
 
 #include "runtime/change_thread.hpp"
 #include "runtime/every_preset.hpp"
 #include "runtime/holding.hpp"
+
+#ifdef GMPLAB_ADDRESS_SANITIZER
+#include <sanitizer/asan_interface.h>
+#endif
 
 namespace gmplab::test {
 namespace {
@@ -21,6 +26,22 @@ GMPLAB_TEST_EVERY_PRESET(SanitizerDeathTest);
 
 #ifdef GMPLAB_ADDRESS_SANITIZER
 
+// The next frames at these addresses, in this run or a later one, would be reported.
+TEST(Sanitizer, AGThatEndsOrIsAbandonedLeavesNoRedZones) {
+  constexpr std::size_t depth = 8192;
+  std::array<char*, 2> frames{};
+  run({.procs = 1}, [&] {
+    frames[0] = static_cast<char*>(__builtin_frame_address(0));
+    go([&] {
+      frames[1] = static_cast<char*>(__builtin_frame_address(0));
+      Chan<int>().recv();
+    });
+    while (frames[1] == nullptr) yield();
+  });
+  for (char* frame : frames)
+    EXPECT_EQ(__asan_region_is_poisoned(frame - depth, 2 * depth), nullptr);
+}
+
 TEST_P(SanitizerDeathTest, AnOverrunOfALocalArrayIsFoundAfterAMove) {
   const auto overrun = [] {
     std::array<char, 16> local{};
@@ -29,6 +50,25 @@ TEST_P(SanitizerDeathTest, AnOverrunOfALocalArrayIsFoundAfterAMove) {
     start[local.size()] = 1;
   };
   EXPECT_DEATH(run(overrun), "stack-buffer-overflow.*'local'");
+}
+
+TEST_P(SanitizerDeathTest, WhatAnAbandonedGOwnsIsNoLeakButWhatAGLosesIs) {
+  const auto abandon_an_owner = [] {
+    WaitGroup started(1);
+    go([&started, captured = std::vector<int>(100)] {
+      const std::vector<int> local = captured;
+      started.done();
+      Chan<std::vector<int>>().send(local);
+    });
+    started.wait();
+  };
+  EXPECT_EXIT((run(abandon_an_owner), std::exit(0)), testing::ExitedWithCode(0), "");
+
+  // Several, since a stale copy of a pointer can hide one.
+  const auto lose_memory = [] {
+    for (int block = 0; block < 10; ++block) [[maybe_unused]] int* volatile lost = new int;
+  };
+  EXPECT_DEATH((run(lose_memory), std::exit(0)), "detected memory leaks");
 }
 
 TEST_P(SanitizerDeathTest, UndefinedArithmeticIsFound) {
