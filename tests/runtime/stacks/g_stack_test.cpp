@@ -105,7 +105,7 @@ TEST(GStackMemory, GoesBackToTheKernelSomeTimeAfterItsGHasEnded) {
     page -= reinterpret_cast<std::uintptr_t>(page) % platform::page_size();
   };
   const auto root = [&] {
-    in_gs(1, note_page);
+    go_and_wait(1, note_page);
     EXPECT_TRUE(is_resident(page));
     for (int look = 0; look < 600 && is_resident(page); ++look) sleep_for(100ms);
     EXPECT_FALSE(is_resident(page));
