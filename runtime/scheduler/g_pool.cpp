@@ -39,14 +39,18 @@ void GPool::give(Stock& stock, G& g) {
 }
 
 void GPool::settle(Stock& stock) {
-  if (stock.size_ == 0) take_batch(stock);
   if (stock.size_ > 1) spill(stock, stock.size_ - 1);
+  if (stock.size_ > 0) return;
+  platform::note_write(&batches_, sizeof batches_);
+  if (batches_.empty()) return;
+  stock.push(batches_.back().pop());
+  if (batches_.back().size_ == 0) batches_.pop_back();
 }
 
 void GPool::spill(Stock& stock, int count) {
   platform::note_write(&batches_, sizeof batches_);
-  Stock& batch = batches_.emplace_back();
-  while (batch.size_ < count) batch.push(stock.pop());
+  if (batches_.empty() || batches_.back().size_ + count > batch_) batches_.emplace_back();
+  for (int i = 0; i < count; ++i) batches_.back().push(stock.pop());
 }
 
 bool GPool::take_batch(Stock& stock) {
