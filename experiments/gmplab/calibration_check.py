@@ -46,6 +46,8 @@ class Case:
     procs: int
     native: Mapping[str, float]
     simulated: Mapping[str, float]
+    # How far a native run's wall time typically is from the median, as a share of it.
+    noise: float = 0
 
     def error(self, metric: str) -> float | None:
         if not self.native.get(metric) or metric not in self.simulated:
@@ -89,10 +91,7 @@ def measure(runners: Runners, machine: str, procs: Sequence[int], repeats: int) 
                         f"{record['status']}: {record.get('error', '')}"
                     )
                 records.setdefault((workload, policy, count, where), []).append(record["metrics"])
-    return [
-        Case(*point, _medians(records[*point, "native"]), _medians(records[*point, machine]))
-        for point in points
-    ]
+    return [_case(point, records[*point, "native"], records[*point, machine]) for point in points]
 
 
 def median_error(cases: Sequence[Case], metric: str) -> float | None:
@@ -123,9 +122,13 @@ def report(cases: Sequence[Case]) -> bool:
     groups |= {f"{count} P": [c for c in cases if c.procs == count] for count in _procs(cases)}
     print_table(
         f"Median size of the error (wall time leaves out {', '.join(PACED)})",
-        ("", "wall", "CPU", "p99"),
+        ("", "wall", "CPU", "p99", "native noise in wall"),
         [
-            (name, *(_percent(median_error(group, metric), "") for metric in METRICS))
+            (
+                name,
+                *(_percent(median_error(group, metric), "") for metric in METRICS),
+                _percent(median(case.noise for case in group), ""),
+            )
             for name, group in (groups | {"all": list(cases)}).items()
         ],
     )
@@ -161,6 +164,12 @@ def _shuffled(procs: Sequence[int], seed: int) -> list[tuple[str, str, int]]:
         for workload, count in sample(blocks, len(blocks))
         for policy in sample(PRESETS, len(PRESETS))
     ]
+
+
+def _case(point: tuple[str, str, int], native: Sequence[Json], simulated: Sequence[Json]) -> Case:
+    usual = _medians(native)
+    noise = median(abs(run["wall_ns"] / usual["wall_ns"] - 1) for run in native)
+    return Case(*point, usual, _medians(simulated), noise)
 
 
 def _medians(runs: Sequence[Json]) -> dict[str, float]:
