@@ -17,6 +17,7 @@ import numpy as np
 from scipy.optimize import nnls
 
 from .checkout import command_name, runner_folder
+from .disturbance import Disturbance
 from .errors import BadInputError, LabError
 from .terminal import note, print_table
 
@@ -46,12 +47,14 @@ def calibrate_host(file: Path, repeats: int) -> None:
     programs = runner_folder(NATIVE_PROBES, SIMULATED_PROBES)
     native, simulated = programs / NATIVE_PROBES, programs / SIMULATED_PROBES
 
+    disturbance = Disturbance()
     rounds = []
     for done in range(repeats):
         note(f"measuring, round {done + 1} of {repeats}; keep the host idle")
         direct = probe(native, "machine", "native") | probe(native, "stacks", "native")
         rounds.append((direct, probe(native, "runtime", "native")))
     machine_rounds, runtime_rounds = zip(*rounds, strict=True)
+    warning = disturbance.warning()
 
     file.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=file.parent) as folder:
@@ -61,7 +64,7 @@ def calibrate_host(file: Path, repeats: int) -> None:
             _medians(runtime_rounds),
             lambda trial: probe(simulated, "runtime", str(new_topology), costs | trial),
         )
-        new_file.write_text(machine_file(topology.name, costs), encoding="utf-8")
+        new_file.write_text(machine_file(topology.name, costs, warning), encoding="utf-8")
         new_topology.replace(topology)
         new_file.replace(file)
 
@@ -72,6 +75,8 @@ def calibrate_host(file: Path, repeats: int) -> None:
     print_table("This host's costs", ("setting", "value", "range over the rounds"), rows)
     print(f"Wrote {file} and {topology}. Simulate this host with --machine {file}")
     print(f"To see how well that predicts it: {command_name()} calibrate --check {file}")
+    if warning:
+        note(f"warning: {warning}")
 
 
 def probe(program: Path, group: str, machine: str, costs: Mapping[str, float] = {}) -> Readings:
@@ -106,11 +111,12 @@ def spell(key: str, value: float) -> str:
     return str(whole) if key in _COUNTS else f"{whole}ns"
 
 
-def machine_file(topology: str, costs: Readings) -> str:
+def machine_file(topology: str, costs: Readings, warning: str | None = None) -> str:
+    description = "A host, as calibrated" + (f"; {warning}" if warning else "")
     lines = [
         f"{_HEADING} Costs that are not listed keep their defaults.",
         "format = 1",
-        'description = "A host, as calibrated"',
+        f'description = "{description}"',
         f"topology = {json.dumps(topology, ensure_ascii=False)}",
         "extra_cpu = false  # A load generator gets one of the host's CPUs, as it does natively.",
         "",

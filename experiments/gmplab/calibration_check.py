@@ -8,6 +8,7 @@ from pathlib import Path
 from statistics import median
 
 from .checkout import command_name
+from .disturbance import Disturbance
 from .errors import BadInputError, LabError
 from .runners import Json, Request, Runners, Value
 from .terminal import note, print_table
@@ -67,7 +68,13 @@ def check_calibration(file: Path, repeats: int) -> bool:
             f"'{file}' has {model['procs']} CPUs and this host has {host['procs']}; "
             f"calibrate again with: {command_name()} calibrate {file}"
         )
-    return report(measure(runners, str(file), procs_up_to(host["procs"]), repeats))
+    disturbance = Disturbance()
+    cases = measure(runners, str(file), procs_up_to(host["procs"]), repeats)
+    warning = disturbance.warning()
+    met = report(cases)
+    if warning:
+        note(f"warning: {warning}")
+    return met
 
 
 def procs_up_to(cpus: int) -> list[int]:

@@ -3,6 +3,7 @@
 import time
 from statistics import median
 
+from .disturbance import Disturbance
 from .errors import LabError
 from .runners import SIMULATED, Request, Runners
 from .terminal import note
@@ -13,6 +14,7 @@ _RUN = Request("tree", "gmp", "xeon-2s", 64, {"workload.depth": 20, "workload.gr
 def measure_speed(repeats: int) -> None:
     """Times whole processes, so their start and their record count too."""
     runners = Runners([SIMULATED])
+    disturbance = Disturbance()
     rates = []
     for seed in range(1, repeats + 1):
         note(f"run {seed} of {repeats}; keep the host idle")
@@ -27,3 +29,5 @@ def measure_speed(repeats: int) -> None:
         f"({min(rates):,.0f} to {max(rates):,.0f}): "
         f"{_RUN.workload} under {_RUN.policy} with {_RUN.procs} Ps on {_RUN.machine}"
     )
+    if warning := disturbance.warning():
+        note(f"warning: {warning}")

@@ -1,5 +1,8 @@
 """A simulated machine stands in for the host, since its true costs are known."""
 
+import subprocess
+import sys
+
 import pytest
 
 from gmplab.calibrate import (
@@ -12,6 +15,7 @@ from gmplab.calibrate import (
 )
 from gmplab.calibration_check import PRESETS, Case, check_calibration, procs_up_to, report
 from gmplab.checkout import runner_folder
+from gmplab.disturbance import Disturbance
 from gmplab.errors import BadInputError
 from gmplab.runners import SIMULATED, Request, Runners
 
@@ -91,6 +95,16 @@ def test_a_calibration_replaces_no_file_of_the_users(tmp_path, name):
     with pytest.raises(BadInputError, match=name):
         calibrate_host(tmp_path / "mine.toml", 1)
     assert (tmp_path / name).read_text() == "precious"
+
+
+def test_another_process_on_the_same_cpus_is_noticed():
+    busy = "import time\nwhile time.process_time() < 0.3: pass\nprint(flush=True)\ninput()"
+    disturbance = Disturbance()
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", busy], **pipes) as other:
+        other.stdout.readline()
+        assert disturbance.others_seconds() > 0.2
+        other.communicate(b"\n")
 
 
 def test_a_check_with_no_file_says_how_to_make_one(tmp_path):
