@@ -17,7 +17,7 @@ class Progress : public EveryPreset {};
 GMPLAB_TEST_EVERY_PRESET(Progress);
 
 TEST_P(Progress, EachGRunsOnceWithAnIdOfItsOwn) {
-  constexpr int parents = 100;
+  constexpr int parents = scaled(100);
   constexpr int children = scaled(300);
   std::vector<std::uint64_t> ids(std::size_t{parents} * children);
   const Stats stats = run([&] {

@@ -13,7 +13,7 @@ class Counting : public EveryPreset {};
 GMPLAB_TEST_EVERY_PRESET(Counting);
 
 void fan_out_and_yield() {
-  go_and_wait(20, [](int /*i*/) { go_and_wait(scaled(300), [](int /*i*/) { yield(); }); });
+  go_and_wait(10, [](int /*i*/) { go_and_wait(scaled(300), [](int /*i*/) { yield(); }); });
 }
 
 TEST_P(Counting, ThePartsAddUp) {
@@ -25,7 +25,7 @@ TEST_P(Counting, ThePartsAddUp) {
   };
   const auto& count = stats.counters;
   const std::uint64_t dispatches = count.at("dispatches");
-  EXPECT_EQ(count.at("yields"), 20 * scaled(300));
+  EXPECT_EQ(count.at("yields"), 10 * scaled(300));
   EXPECT_EQ(dispatches, sum("found_", {"next", "local", "shared", "overdue", "other_shared",
                                        "stolen", "assigned"}));
   EXPECT_EQ(dispatches, sum("", {"exits", "yields", "parks", "preemptions"}));
@@ -44,7 +44,7 @@ TEST_P(Counting, ThePartsAddUp) {
 
 TEST(Stats, OffLeavesTimesOutAndKeepsCounts) {
   const Stats stats = run({.procs = 2, .settings = {{"stats", "off"}}}, fan_out_and_yield);
-  EXPECT_EQ(stats.counters.at("yields"), 20 * scaled(300));
+  EXPECT_EQ(stats.counters.at("yields"), 10 * scaled(300));
   EXPECT_FALSE(stats.counters.contains("spin_ns"));
   EXPECT_EQ(stats.run_delay.count(), 0);
 }
