@@ -15,7 +15,8 @@ endforeach()
 target_link_libraries(gmplab-runner PRIVATE nlohmann_json::nlohmann_json)
 target_link_libraries(gmplab-unbalanced PRIVATE OpenSSL::Crypto)
 # JSON is slow to optimise, and none of it is timed.
-set_property(SOURCE runner/answers.cpp runner/command.cpp PROPERTY COMPILE_OPTIONS -O1)
+set_source_files_properties(runner/answers.cpp runner/command.cpp
+  PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 foreach(platform IN LISTS GMPLAB_PLATFORMS)

@@ -12,10 +12,9 @@ using benchmark::State;
 
 /// By default Google Benchmark goes by one thread's CPU time, which misses both the other Ms' work
 /// and every wait. This makes it go by real time, and report the whole process's CPU time.
-template <class Benchmark>
-void time_whole_process(Benchmark* benchmark) {
+inline constexpr auto time_whole_process = [](auto* benchmark) {
   benchmark->UseRealTime()->MeasureProcessCPUTime();
-}
+};
 
 /// A static one registers `name/PRESET/procs:N` for each preset and number of Ps.
 struct OnRuntime {
