@@ -32,11 +32,12 @@ Answer ask(const std::string& runner, const std::string& request, const std::str
   const std::unique_ptr<FILE, int (*)(FILE*)> input(std::tmpfile(), std::fclose);
   if (!input) throw std::runtime_error("cannot make a temporary file");
   std::fputs(request.c_str(), input.get());
-  std::rewind(input.get());
+  if (std::fseek(input.get(), 0, SEEK_SET) != 0)
+    throw std::runtime_error("cannot write the request");
   const std::string command = "exec env " + environment + " '" GMPLAB_RUNNERS "/gmplab-" + runner +
                               "' </dev/fd/" + std::to_string(fileno(input.get()));
 
-  FILE* output = popen(command.c_str(), "r");
+  FILE* output = popen(command.c_str(), "r");  // NOLINT(bugprone-command-processor)
   if (output == nullptr) throw std::runtime_error("cannot start " + command);
   Answer answer;
   for (int byte = 0; (byte = std::fgetc(output)) != EOF;) answer.line += static_cast<char>(byte);

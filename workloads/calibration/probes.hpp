@@ -38,7 +38,7 @@ inline double typical(std::vector<double> samples) {
 }
 
 template <class Action>
-double time_of(Action action) {
+double time_of(const Action& action) {
   const Time start = Clock::now();
   action();
   return nanoseconds(Clock::now() - start);

@@ -24,8 +24,8 @@ class Region {
 
   /// The memory as an array. A simulated machine charges for `touch`, not for using this.
   template <class T>
-    requires std::is_trivially_copyable_v<T>
   std::span<T> as() const {
+    static_assert(std::is_trivially_copyable_v<T>);
     return {reinterpret_cast<T*>(data()), size() / sizeof(T)};
   }
 
