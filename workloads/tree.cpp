@@ -7,9 +7,9 @@
 namespace gmplab::workload {
 namespace {
 
-class Tree : public Workload {
+class BinaryTree : public Workload {
  public:
-  explicit Tree(const Setup& setup)
+  explicit BinaryTree(const Setup& setup)
       : depth_(setup.settings.count("depth")), grain_(setup.settings.duration("grain")) {}
 
   void run() override { leaves_ = descend(depth_); }
@@ -42,7 +42,7 @@ class Tree : public Workload {
   std::int64_t leaves_ = 0;
 };
 
-const Register<Tree> registered(
+const Register<BinaryTree> registered(
     "tree", "Binary fork-join with a set amount of work in each leaf: scaling",
     {Parameter::integer("depth", 17, 0, 30, "levels", "The tree has 2^depth leaves"),
      Parameter::duration("grain", "10us", "0", "1s", "The work in a leaf")});
