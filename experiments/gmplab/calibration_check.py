@@ -8,6 +8,7 @@ from pathlib import Path
 from statistics import median
 
 from .checkout import command_name
+from .disturbance import Disturbance
 from .errors import BadInputError, LabError
 from .runners import Json, Request, Runners, Value
 from .terminal import note, print_table
@@ -46,6 +47,8 @@ class Case:
     procs: int
     native: Mapping[str, float]
     simulated: Mapping[str, float]
+    # How far a native run's wall time typically is from the median, as a share of it.
+    noise: float = 0
 
     def error(self, metric: str) -> float | None:
         if not self.native.get(metric) or metric not in self.simulated:
@@ -65,7 +68,13 @@ def check_calibration(file: Path, repeats: int) -> bool:
             f"'{file}' has {model['procs']} CPUs and this host has {host['procs']}; "
             f"calibrate again with: {command_name()} calibrate {file}"
         )
-    return report(measure(runners, str(file), procs_up_to(host["procs"]), repeats))
+    disturbance = Disturbance()
+    cases = measure(runners, str(file), procs_up_to(host["procs"]), repeats)
+    warning = disturbance.warning()
+    met = report(cases)
+    if warning:
+        note(f"warning: {warning}")
+    return met
 
 
 def procs_up_to(cpus: int) -> list[int]:
@@ -89,10 +98,7 @@ def measure(runners: Runners, machine: str, procs: Sequence[int], repeats: int) 
                         f"{record['status']}: {record.get('error', '')}"
                     )
                 records.setdefault((workload, policy, count, where), []).append(record["metrics"])
-    return [
-        Case(*point, _medians(records[*point, "native"]), _medians(records[*point, machine]))
-        for point in points
-    ]
+    return [_case(point, records[*point, "native"], records[*point, machine]) for point in points]
 
 
 def median_error(cases: Sequence[Case], metric: str) -> float | None:
@@ -123,9 +129,13 @@ def report(cases: Sequence[Case]) -> bool:
     groups |= {f"{count} P": [c for c in cases if c.procs == count] for count in _procs(cases)}
     print_table(
         f"Median size of the error (wall time leaves out {', '.join(PACED)})",
-        ("", "wall", "CPU", "p99"),
+        ("", "wall", "CPU", "p99", "native noise in wall"),
         [
-            (name, *(_percent(median_error(group, metric), "") for metric in METRICS))
+            (
+                name,
+                *(_percent(median_error(group, metric), "") for metric in METRICS),
+                _percent(median(case.noise for case in group), ""),
+            )
             for name, group in (groups | {"all": list(cases)}).items()
         ],
     )
@@ -161,6 +171,12 @@ def _shuffled(procs: Sequence[int], seed: int) -> list[tuple[str, str, int]]:
         for workload, count in sample(blocks, len(blocks))
         for policy in sample(PRESETS, len(PRESETS))
     ]
+
+
+def _case(point: tuple[str, str, int], native: Sequence[Json], simulated: Sequence[Json]) -> Case:
+    usual = _medians(native)
+    noise = median(abs(run["wall_ns"] / usual["wall_ns"] - 1) for run in native)
+    return Case(*point, usual, _medians(simulated), noise)
 
 
 def _medians(runs: Sequence[Json]) -> dict[str, float]:
