@@ -27,6 +27,7 @@ const RegisterPreset gm("gm", "Go 1.0: one lock, one queue, and each G handed to
                          {"handoff", "immediate"},
                          {"preempt", "none"},
                          {"poller.relay", "true"},
+                         {"mutex.starvation", "86400s"},
                          {"placement", "none"}});
 
 const RegisterPreset global("global", "gmp with the global queue as its only queue",

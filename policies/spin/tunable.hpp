@@ -24,6 +24,7 @@ class TunableSpin : public SpinPolicy {
   }
 
   Wake wake(const View& /*view*/, Reason reason) override {
+    if (reason == Reason::stepped_back) return Wake::never();  // Readying its successor woke one.
     // The Gs of one poll are all there at once, so a chain would only delay them.
     const bool chained = wake_.kind == Wake::Kind::unless_spinning;
     return chained && reason == Reason::polled ? Wake::always() : wake_;

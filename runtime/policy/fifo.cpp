@@ -14,6 +14,13 @@ void Fifo::push(G& g) {
   last_ = &g;
 }
 
+void Fifo::push_linked(std::span<G* const> gs) {
+  G* const second = gs.front()->link;
+  push(*gs.front());
+  last_->link = second;
+  last_ = gs.back();
+}
+
 G& Fifo::pop() {
   G& g = *first_;
   platform::note_read(&g, sizeof(G));

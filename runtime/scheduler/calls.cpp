@@ -46,6 +46,7 @@ detail::Waiter::Waiter() : g(running_m("waiting").g) {}
 
 void detail::park(Lock& held, WaitReason reason) {
   M& m = *core::current_m();
+  platform::charge(platform::Cost::park);
   m.g->waits_for = reason;
   depart(m, {.kind = Departure::Kind::park, .lock = &held});
 }

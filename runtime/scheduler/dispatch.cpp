@@ -171,11 +171,11 @@ void heed_signal(M& m) {
   const std::uint32_t signal = p.signal.fetch_and(P::stop | P::halt);
   if ((signal & P::stop) != 0) {
     depart(m, {Kind::abandon});
+  } else if ((signal & P::halt) != 0) {
+    depart(m, {Kind::halt});
   } else if ((signal & P::preempt) != 0 && m.g->preemptible &&
              p.expired_tick.load() == p.tick.peek()) {
     depart(m, {Kind::preempt});
-  } else if ((signal & P::halt) != 0) {
-    depart(m, {Kind::halt});
   }
 }
 

@@ -22,7 +22,7 @@ void enter_call(M& m, Site site) {
   note_stop(m, g, policy::Stop::blocked);
   g.state = G::State::in_call;
   const bool release = p.scheduler.policies.handoff->releases_on_entry(p.view(), g, site);
-  m.p_before_call = std::exchange(m.p, nullptr);
+  m.last_p = std::exchange(m.p, nullptr);
   if (release) {
     p.state.store(P::State::searching, std::memory_order_relaxed);
     hand_off(m.self, p);
@@ -34,7 +34,7 @@ void enter_call(M& m, Site site) {
 
 /// The P from before the call if it is in a call, even another M's; else an idle P; else null.
 P* regain_p(M& m) {
-  P& before = *m.p_before_call;
+  P& before = *m.last_p;
   Scheduler& s = before.scheduler;
   P::State expected = P::State::in_call;
   if (before.state.load(std::memory_order_relaxed) == expected &&

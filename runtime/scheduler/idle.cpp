@@ -88,6 +88,7 @@ class SecondLook {
 void put_idle(P& p) {
   Scheduler& s = p.scheduler;
   if (s.world.stopping) return put_stopped({.p = &p});
+  p.meter.end();
   forget_timers_if_none(p);
   platform::note_write(&s.idle, sizeof s.idle.ps);
   s.idle.ps.push_back(&p);

@@ -27,6 +27,10 @@ class alignas(platform::cache_line) LockedQueue {
     container_->push(g);
     ++count_;
   }
+  void push_linked(std::span<policy::G* const> gs) {
+    container_->push_linked(gs);
+    count_ += static_cast<int>(gs.size());
+  }
   G& pop() {
     --count_;
     return static_cast<G&>(first_ != nullptr ? *std::exchange(first_, nullptr) : container_->pop());

@@ -53,8 +53,8 @@ struct alignas(platform::cache_line) M {
   /// Null while the M is idle, and during a blocking call.
   P* p = nullptr;
   G* g = nullptr;
-  /// The P that it held as its blocking call began.
-  P* p_before_call = nullptr;
+  /// The P that it gave up last, or held as its blocking call began.
+  P* last_p = nullptr;
   Context context;
   Departure departure{};
   /// When `g` began to run, if a policy measures that.

@@ -11,8 +11,9 @@ class Meter {
   explicit Meter(bool in_use) : in_use_(in_use) {}
 
   bool in_use() const { return in_use_; }
-  /// A slice that has had a G preempted is not passed on.
+  /// A slice that has had a G preempted, or whose P has been idle, is not passed on.
   bool was_spent() const { return spent_; }
+  void end() { spent_ = true; }
 
   void begin(const policy::Slice& slice) {
     end_ = slice.time == forever ? never : later(Clock::now(), slice.time);
@@ -35,7 +36,7 @@ class Meter {
 
  private:
   bool in_use_;
-  bool spent_ = false;
+  bool spent_ = true;
   Time end_ = never;
   std::int64_t checkpoints_ = 0;
   Duration work_step_ = forever;

@@ -24,9 +24,13 @@ LockedQueue& shared_queue(Scheduler& s, int index) {
 
 void push_shared(Actor& actor, int index, std::span<policy::G* const> gs, Reason reason) {
   LockedQueue& queue = shared_queue(actor.scheduler, index);
+  for (std::size_t i = 0; i < gs.size(); ++i) {
+    if (gs.size() > 1) platform::note_write(gs[i], sizeof(policy::G));
+    gs[i]->link = i + 1 < gs.size() ? gs[i + 1] : nullptr;
+  }
   {
     const std::lock_guard held(queue.lock);
-    for (policy::G* g : gs) queue.push(*g);
+    queue.push_linked(gs);
     queue.publish();
     settle_free_gs(actor, queue);
   }
@@ -101,8 +105,7 @@ void push_and_assign(Actor& actor, G& g) {
 void make_runnable(Actor& actor, G& g, Reason reason) {
   platform::charge(platform::Cost::ready);
   platform::note_write(&g, sizeof(policy::G));
-  g.state = G::State::runnable;
-  if (actor.delay_sampler.pick() > 0) g.runnable_since = Clock::now();
+  mark_runnable(actor, g);
 
   const Place place = actor.scheduler.policies.queue->place(actor.view(), g, reason);
   policy::G* const one = &g;
@@ -123,8 +126,13 @@ void make_runnable(Actor& actor, G& g, Reason reason) {
   push_overflow(actor, {&one, 1}, reason);
 }
 
-void resume_first(P& p, G& g) {
+void mark_runnable(Actor& actor, G& g) {
   g.state = G::State::runnable;
+  if (actor.delay_sampler.pick() > 0) g.runnable_since = Clock::now();
+}
+
+void resume_first(P& p, G& g) {
+  mark_runnable(p, g);
   push_next_slot(p, g, Reason::preempted);
 }
 

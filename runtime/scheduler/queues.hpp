@@ -12,6 +12,8 @@ namespace gmplab::core {
 /// Queues a G where the queue policy says, and wakes an M if one is needed.
 void make_runnable(Actor& actor, G& g, policy::Reason reason);
 
+/// For a G that is about to run without passing through a queue.
+void mark_runnable(Actor& actor, G& g);
 /// For a G that was stopped with the world: it goes on where it was, whatever the policy.
 void resume_first(P& p, G& g);
 

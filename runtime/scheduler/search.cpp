@@ -2,6 +2,8 @@
 
 #include "scheduler/search.hpp"
 
+#include <algorithm>
+
 #include "scheduler/idle.hpp"
 #include "scheduler/queues.hpp"
 #include "scheduler/services.hpp"
@@ -46,17 +48,20 @@ Found take_from(P& p, Place source) {
   }
 }
 
+/// A G can be in the P's own queues although the policy leaves them out: one that was stopped with
+/// the world, or the rest of a batch.
 Found take_from_sources(P& p) {
-  bool saw_next = false;
-  bool saw_local = false;
-  for (const Place source : p.scheduler.policies.queue->sources(p.view())) {
-    if (const Found found = take_from(p, source)) return found;
-    saw_next |= source.kind == Place::Kind::next;
-    saw_local |= source.kind == Place::Kind::local;
+  const std::span<const Place> sources = p.scheduler.policies.queue->sources(p.view());
+  const auto left_out = [&](Place::Kind kind) {
+    return std::ranges::find(sources, kind, &Place::kind) == sources.end();
+  };
+  if (p.next.peek() != nullptr && left_out(Place::Kind::next)) {
+    if (const Found found = take_from(p, Place::next())) return found;
   }
-  // A P never goes idle on Gs of its own, whatever the policy has left out.
-  if (const Found found = saw_next ? Found{} : take_from(p, Place::next())) return found;
-  return saw_local ? Found{} : take_from(p, Place::local());
+  for (const Place source : sources) {
+    if (const Found found = take_from(p, source)) return found;
+  }
+  return left_out(Place::Kind::local) ? take_from(p, Place::local()) : Found{};
 }
 
 bool may_steal(M& m) {
@@ -84,7 +89,7 @@ Found give_up_p(M& m) {
   if (s.layout.lock_covers_idle_lists) settle_free_gs(p, first);
   if (m.spinning) p.counters.add(Counter::spin_ns, m.spin_time.stop());
   if (std::exchange(m.fruitless, false)) p.counters.add(Counter::wakes_useless);
-  m.p_before_call = std::exchange(m.p, nullptr);
+  m.last_p = std::exchange(m.p, nullptr);
   put_idle(p);
   return {};
 }
@@ -169,6 +174,7 @@ Found take_up(M& m, const Assignment& assignment) {
   if (assignment.for_timers) {
     fire_all_timers(p);
     watch_remaining_timers(p);
+    relay_poller(p);
   }
   if (assignment.polled) return {take_over_polled(m)};
   if (assignment.g == nullptr) return {};

@@ -16,7 +16,7 @@ namespace {
 G* resumed(P& p, Counter found, G* g) {
   if (g == nullptr) return nullptr;
   p.counters.add(found);
-  g->state = G::State::runnable;
+  mark_runnable(p, *g);
   return g;
 }
 
@@ -78,12 +78,14 @@ G* take_polled(P& p, Counter found) {
 
 G* take_over_polled(M& m) {
   P& p = *m.p;
-  Scheduler& s = p.scheduler;
   p.polled.swap(m.self.polled);
   m.fruitless = false;
-  G* first = take_polled(p, Counter::found_blocking_poll);
+  return take_polled(p, Counter::found_blocking_poll);
+}
+
+void relay_poller(P& p) {
+  Scheduler& s = p.scheduler;
   if (s.tuning.poll_relay && waits_for_network(s)) wake_spinner(p, s.everyone());
-  return first;
 }
 
 std::optional<Assignment> look_again_for_marking(Actor& actor, P& p) {

@@ -23,6 +23,8 @@ bool poll_network(P& p);
 G* take_polled(P& p, Counter found);
 /// The same for the Gs that the M polled before it had a P.
 G* take_over_polled(M& m);
+/// For an M that has stopped watching: under `poller.relay`, wakes another to take its place.
+void relay_poller(P& p);
 
 // For an M without a P.
 

@@ -55,10 +55,14 @@ int rob_next_slot(P& thief, P& victim) {
   return 0;
 }
 
-G* rob(P& thief, P& victim, Distance distance, bool last_pass) {
-  Scheduler& s = thief.scheduler;
+void count_attempt(P& thief, Distance distance) {
   platform::charge(platform::Cost::probe);
   thief.counters.add(Counter::steal_attempts, distance);
+}
+
+G* rob(P& thief, P& victim, Distance distance, bool last_pass) {
+  Scheduler& s = thief.scheduler;
+  count_attempt(thief, distance);
   int taken = rob_local_queue(thief, victim);
   if (taken == 0) taken = rob_inbox(thief, victim);
   if (taken == 0 && last_pass && s.next_slot_is_stealable) taken = rob_next_slot(thief, victim);
@@ -102,6 +106,8 @@ G* Thief::pass(P& p, int number, bool last) {
       fail(fmt::format("the steal policy named P {}, but the run has {} Ps", id, s.procs));
     }
     if (!p.victims[id] || idle.has(id)) continue;
+    // Only a hint: the P is stopped as it is given up.
+    if ((p.signal.peek() & P::halt) != 0) return nullptr;
 
     P& victim = *s.ps[id];
     const Distance distance = s.topology.distance(p.cpu.peek(), victim.cpu.peek());
@@ -109,7 +115,10 @@ G* Thief::pass(P& p, int number, bool last) {
     if (distance == Distance::remote && !std::exchange(tried_shared, true)) {
       if (G* g = take_from_other_shared(p)) return g;
     }
-    const auto has_work = [&] { return has_stealable(victim); };
+    const auto has_work = [&] {
+      count_attempt(p, distance);
+      return has_stealable(victim);
+    };
     if (held_back(p, policy.hold_back(p.view(), id), has_work)) continue;
     if (G* g = rob(p, victim, distance, last)) return g;
   }

@@ -135,6 +135,9 @@ class Sysmon {
     if (!s_.policies.handoff->retakes(actor_.view(), call)) return false;
     if (!p.state.compare_exchange_strong(state, P::State::searching)) return false;
     p.counters.add(Counter::retakes);
+    // The request was for the G in the call, and not for the P's next.
+    if (expired) p.signal.fetch_and(~P::preempt);
+    p.meter.end();
     watched.slice.forget();
     hand_off(actor_, p);
     return true;

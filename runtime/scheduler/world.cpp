@@ -71,8 +71,7 @@ void start_others(P& own) {
   for (const Assignment& assignment : busy) {
     held.lock();
     // The last idle M is taken first, so this gives the P its own back.
-    std::ranges::stable_partition(s.idle.ms,
-                                  [&](const M* m) { return m->p_before_call != assignment.p; });
+    std::ranges::stable_partition(s.idle.ms, [&](const M* m) { return m->last_p != assignment.p; });
     start_m(own, assignment, held);
   }
   // Whoever queued a G meanwhile found no P to wake.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <gmplab/random.hpp>
 #include <gmplab/time.hpp>
@@ -13,7 +14,7 @@ class Sampler {
   /// Picks one event in `period` on average, and none if that is 0. The first `exact` events
   /// are all picked, so that a total over few of them is no estimate.
   Sampler(int period, int exact, Random random)
-      : random_(random), period_(period), exact_(period == 0 ? 0 : exact), left_(gap()) {}
+      : random_(random), period_(period), exact_(period == 0 ? 0 : exact), left_(first_gap()) {}
 
   /// How many events this one stands for; 0 if it is not picked.
   int pick() {
@@ -30,6 +31,11 @@ class Sampler {
 
  private:
   int gap() { return period_ == 0 ? 0 : 1 + random_.below(2 * period_ - 1); }
+  /// Distributed as what is left of a gap at any moment, so the first events are as likely as any.
+  int first_gap() {
+    const int whole = gap();
+    return period_ == 0 ? 0 : std::min(whole, 1 + random_.below(2 * period_));
+  }
 
   Random random_;
   int period_;

@@ -68,7 +68,7 @@ def test_the_probes_find_how_stacks_grow_cold(probes):
 
 
 def test_the_runtimes_costs_are_told_apart_from_each_other_and_from_its_atomics(probes):
-    truth = dict(zip(SOLVED, (11, 37, 53, 23, 4_000), strict=True))
+    truth = dict(zip(SOLVED, (11, 37, 53, 23, 17, 7, 71, 4_000), strict=True))
 
     def simulate(costs):
         return probe(probes, "runtime", "core:2 pu:1", costs)

@@ -1,6 +1,7 @@
 // Each reading is a few of the runtime's costs plus the atomics around them. The caller finds out
 // how many of each by running the same probes on the simulated machine.
 
+#include <array>
 #include <gmplab/gmplab.hpp>
 #include <gmplab/random.hpp>
 #include <utility>
@@ -96,6 +97,51 @@ double turn_among(int others) {
   return time;
 }
 
+/// The time of one turn, when Gs in a ring each wake the next and park, with no channel between.
+double baton_round_a_ring() {
+  constexpr int laps = 1'000;
+  std::array<core::G*, batch> parked{};
+  alignas(platform::cache_line) detail::Lock lock;
+  WaitGroup running(batch);
+  const auto take_turns = [&](int place) {
+    parked.at(place) = detail::Waiter().g;
+    for (int lap = 0; lap < laps; ++lap) {
+      lock.lock();
+      detail::park(lock, detail::WaitReason::semaphore);
+      if (place + 1 < batch || lap + 1 < laps) detail::ready(*parked.at((place + 1) % batch));
+    }
+    running.done();
+  };
+  for (int place = 0; place < batch; ++place) go([&, place] { take_turns(place); });
+  while (backlog(0) > 1) yield();
+  const double time = time_of([&] {
+    detail::ready(*parked.front());
+    running.wait();
+  });
+  return time / (laps * batch);
+}
+
+/// Neither of these involves the scheduler: nothing waits.
+void channel_operations(Readings& times) {
+  const Chan<int> buffered(batch);
+  times["channel"] = typical_of(batches, [&] {
+    return time_of([&] {
+             for (int index = 0; index < batch; ++index) buffered.send(index);
+             for (int index = 0; index < batch; ++index) buffered.recv();
+           }) /
+           (2 * batch);
+  });
+  std::vector<Chan<int>> made;
+  made.reserve(batch);
+  times["allocate"] = typical_of(batches, [&] {
+    return time_of([&] {
+             for (int index = 0; index < batch; ++index) made.emplace_back(1);
+             made.clear();
+           }) /
+           batch;
+  });
+}
+
 /// Sysmon looks often at the start of a run, which would disturb the first readings.
 void let_sysmon_settle() { work(std::chrono::milliseconds(20)); }
 
@@ -108,6 +154,8 @@ Readings probe_runtime(const std::string& machine, const Overrides& settings) {
     warm_operations(times);
     times["ready"] = typical_of(batches, [] { return park_and_release(batch).second; });
     times["turn"] = turn_among(batch);
+    times["baton"] = typical_of(5, baton_round_a_ring);
+    channel_operations(times);
     times["fresh_stack"] = park_and_release(512 * batch).first;
   });
   return times;

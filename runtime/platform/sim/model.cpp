@@ -12,7 +12,8 @@ namespace {
 constexpr std::array<std::string_view, distance_count> distance_names{"core", "cache", "node",
                                                                       "remote"};
 constexpr std::array<std::string_view, platform::cost_count> cost_names{
-    "spawn", "start", "dispatch", "ready", "probe", "fresh_stack", "fresh_page"};
+    "spawn",       "start",      "dispatch", "ready",   "probe",
+    "fresh_stack", "fresh_page", "park",     "channel", "allocate"};
 
 /// At least one tick, so that time passes in any loop.
 Parameter cost(std::string key, std::string_view fallback, std::string meaning) {
@@ -68,6 +69,9 @@ std::vector<Parameter> Model::parameters() {
           cost("runtime.start", "20ns", "Entering and leaving a context on a warm stack"),
           cost("runtime.dispatch", "25ns", "A round of the scheduler, with its two switches"),
           cost("runtime.ready", "10ns", "Asking the policies about a runnable G"),
+          cost("runtime.park", "10ns", "What parking and waking a G add to those two"),
+          cost("runtime.channel", "5ns", "One try to send or to receive, beside its lock"),
+          cost("runtime.allocate", "60ns", "Making a channel on the heap, and freeing it"),
           cost("runtime.probe", "5ns", "Choosing and looking at one victim"),
           cost("runtime.fresh_stack", "3us", "The guard and first touch of a new stack"),
           cost("runtime.fresh_page", "1us", "The first touch of any other page"),

@@ -60,6 +60,13 @@ TEST(Sampler, WeightsEstimateTheTotalOfEveryPhaseOfACycle) {
   for (const int estimate : estimates) EXPECT_NEAR(estimate, cycles, 0.05 * cycles);
 }
 
+TEST(Sampler, AThreadWithOneEventIsSampledAsOftenAsAny) {
+  constexpr int threads = 200'000;
+  int estimate = 0;
+  for (int seed = 0; seed < threads; ++seed) estimate += core::Sampler(16, 0, Random(seed)).pick();
+  EXPECT_NEAR(estimate, threads, 0.04 * threads);
+}
+
 TEST(Sampler, TheFirstEventsAreExact) {
   core::Sampler sampler(16, 100, Random(1));
   for (int event = 0; event < 100; ++event) ASSERT_EQ(sampler.pick(), 1);

@@ -17,7 +17,10 @@ enum class Cost {
   probe,        ///< Choosing and looking at one victim.
   fresh_stack,  ///< The guard and first touch of a new stack.
   fresh_page,   ///< The first touch of any other page.
+  park,         ///< What a G's parking and waking add to `dispatch` and `ready`.
+  channel,      ///< One try to send or to receive.
+  allocate,     ///< Making a channel on the heap and, later, freeing it.
 };
-inline constexpr std::size_t cost_count = 7;
+inline constexpr std::size_t cost_count = 10;
 
 }  // namespace gmplab::platform

@@ -29,8 +29,8 @@ class Atomic {
   T fetch_and(T bits, Order order = Order::seq_cst) { return value_.fetch_and(bits, order); }
 
   /// A relaxed load that a simulated machine neither charges nor orders. It is for assertions
-  /// and reports, and for a value that only the caller writes; never for a decision on one that
-  /// other threads write.
+  /// and reports, for a value that only the caller writes, and for one that is hardly ever written
+  /// and may be out of date. It is never for a step of a protocol.
   T peek() const { return value_.load(Order::relaxed); }
 
  private:

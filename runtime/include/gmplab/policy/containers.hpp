@@ -29,6 +29,10 @@ class SharedQueue {
   virtual ~SharedQueue() = default;
 
   virtual void push(G& g) = 0;
+  /// Gs that the core has linked in this order before taking the lock.
+  virtual void push_linked(std::span<G* const> gs) {
+    for (G* g : gs) push(*g);
+  }
   /// Never called on an empty queue.
   virtual G& pop() = 0;
 };
@@ -37,6 +41,7 @@ class SharedQueue {
 class alignas(platform::cache_line) Fifo final : public SharedQueue {
  public:
   void push(G& g) override;
+  void push_linked(std::span<G* const> gs) override;
   G& pop() override;
 
  private:

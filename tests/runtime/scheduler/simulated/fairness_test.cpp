@@ -135,6 +135,28 @@ TEST(Deadline, AShortRequestBehindALongOneEndsWithin50us) {
   }
 }
 
+TEST(Deadline, AGThatATimerWakesOnAnIdlePGetsAFreshSlice) {
+  const auto preemptions = [](Duration job) {
+    const Overrides settings = {{"preempt", "deadline"}, {"preempt.slice", "1ms"}};
+    const Stats stats = run({.procs = 2, .settings = settings, .machine = "ideal"}, [job] {
+      sleep_for(5ms);
+      work(job);
+    });
+    return stats.counters.at("preemptions");
+  };
+  EXPECT_EQ(preemptions(900us), 0);
+  EXPECT_EQ(preemptions(1500us), 1);
+}
+
+TEST(Sysmon, DoesNotPreemptAGForTheTimeThatItSpentInACall) {
+  const Stats stats = run({.procs = 2, .machine = "ideal"}, [] {
+    blocking([] { block_thread(50ms); });
+    work(1ms);
+  });
+  EXPECT_EQ(stats.counters.at("retakes"), 1);
+  EXPECT_EQ(stats.counters.at("preemptions"), 0);
+}
+
 TEST(Deadline, PreemptedWorkResumesItsRemainder) {
   const Overrides settings = {{"preempt", "deadline"}, {"preempt.slice", "100us"}};
   const Stats stats = run({.procs = 1, .settings = settings, .machine = "ideal"},

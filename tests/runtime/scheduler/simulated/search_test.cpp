@@ -75,6 +75,20 @@ TEST(World, GsKeepTheirPAndTheirMAcrossAStop) {
   EXPECT_EQ(changes_of_m, 0);
 }
 
+TEST(World, AStoppedGGoesOnBeforeTheGsThatWereQueued) {
+  for (const char* preset : {"gmp", "gm", "global", "numa"}) {
+    bool overtaken = false;
+    run({.policy = preset, .procs = 2, .machine = "ideal"}, [&] {
+      go([] { work(1s); });
+      work(1ms);
+      submit([&] { overtaken = true; });
+      { const core::StoppedWorld world("test"); }
+      work(1ms);
+    });
+    EXPECT_FALSE(overtaken) << preset;
+  }
+}
+
 TEST(SchedTrace, PrintsALineEachPeriodInTheFormatOfGo) {
   testing::internal::CaptureStderr();
   run({.procs = 2, .settings = {{"schedtrace", "5ms"}, {"preempt", "none"}}, .machine = "ideal"},
