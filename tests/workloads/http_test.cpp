@@ -28,10 +28,11 @@ class Served {
     parameters.insert({{"serve", "250s"}, {"port", "0"}});
     const std::string command = "echo $$; exec '" GMPLAB_RUNNERS "/gmplab-native' 2>&1 <<'END'\n" +
                                 Job{"http", parameters}.json() + "\nEND";
-    output_.reset(popen(command.c_str(), "r"));
-    if (std::fscanf(output_.get(), "%d serving http://127.0.0.1:%hu", &process_, &port) != 2) {
-      throw std::runtime_error("the server has not started");
-    }
+    output_.reset(popen(command.c_str(), "r"));  // NOLINT(bugprone-command-processor)
+    process_ = std::stoi(next_line());
+    const std::string greeting = next_line();
+    if (!greeting.starts_with("serving ")) throw std::runtime_error(greeting);
+    port = std::stoi(greeting.substr(greeting.rfind(':') + 1));
   }
   Served(const Served&) = delete;
   Served& operator=(const Served&) = delete;
@@ -45,6 +46,11 @@ class Served {
   std::uint16_t port = 0;
 
  private:
+  std::string next_line() const {
+    std::array<char, 200> line{};
+    return std::fgets(line.data(), line.size(), output_.get()) != nullptr ? line.data() : "";
+  }
+
   std::unique_ptr<FILE, int (*)(FILE*)> output_{nullptr, pclose};
   int process_ = 0;
 };

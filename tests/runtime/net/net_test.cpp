@@ -191,7 +191,7 @@ TEST(Sockets, WritingToAClosedPeerRaisesNoSignal) {
     for (const auto connect : both_kinds) {
       const Ends ends = connect();
       ends[1].close();
-      flood(ends[0]);  // TCP learns of the close from a write.
+      EXPECT_THAT(flood(ends[0]), testing::AnyOf(errc::broken_pipe, errc::connection_reset));
       EXPECT_EQ(ends[0].write("a").error, errc::broken_pipe);
     }
   });
