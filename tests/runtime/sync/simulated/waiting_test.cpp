@@ -2,7 +2,8 @@
 
 #include <gmock/gmock.h>
 
-#include <memory>
+#include <algorithm>
+#include <functional>
 
 #include "runtime/every_preset.hpp"
 #include "runtime/holding.hpp"
@@ -298,25 +299,28 @@ TEST(Abandoning, AMutexForgetsItsWaitersAndItsContender) {
 }
 
 TEST(Select, RepeatsExactlyWhereverItsChannelsLie) {
-  const auto wall = [](bool reversed) {
-    // The allocator hands these places out again, in an order that follows that of their release.
-    std::vector<std::optional<Chan<int>>> places(6);
-    for (auto& place : places) place.emplace();
-    if (reversed) std::reverse(places.begin(), places.end());
-    for (auto& place : places) place.reset();
-
-    const auto trade = [] {
-      const std::array<Chan<int>, 3> c;
-      go_and_wait(8, [&](int who) {
-        for (int i = 0; i < 100; ++i) {
-          select(on_send(c[who % 3], i), on_recv(c[0]), on_recv(c[1]), on_recv(c[2]),
-                 on_timeout(20us));
-        }
-      });
+  // Dropping old channels among the new leads the allocator to go back to lower addresses.
+  std::vector<Chan<int>> by_age;
+  Random random(1);
+  for (int i = 0; i < 1000; ++i) {
+    by_age.emplace_back();
+    if (i % 100 != 99) continue;
+    std::erase_if(by_age, [&](const Chan<int>& /*channel*/) { return random.below(4) != 0; });
+  }
+  const auto wall = [&](auto address_order) {
+    const auto pair = std::ranges::adjacent_find(
+        by_age, address_order, [](const Chan<int>& c) { return detail::SharedState::of(c).get(); });
+    if (pair == by_age.end()) throw std::logic_error("no two channels lie in that order");
+    const auto trade = [&](int who) {
+      for (int i = 0; i < 100; ++i) {
+        select(on_send(pair[who % 2], i), on_recv(pair[0]), on_recv(pair[1]), on_timeout(20us));
+        pair[0].try_recv();
+        charge(2us);
+      }
     };
-    return run({.procs = 4}, trade).wall;
+    return run({.procs = 4}, [&] { go_and_wait(8, trade); }).wall;
   };
-  EXPECT_EQ(wall(false), wall(true));
+  EXPECT_EQ(wall(std::less()), wall(std::greater()));
 }
 
 }  // namespace
