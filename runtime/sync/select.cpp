@@ -23,7 +23,7 @@ class SourceLocks {
     for (const Operation* operation : operations) {
       if (operation->source) *end++ = operation->source.get();
     }
-    std::sort(room.begin(), end, [](auto* a, auto* b) { return a->rank < b->rank; });
+    std::ranges::sort(room.begin(), end, {}, &Selectable::rank);
     sources_ = {room.begin(), std::unique(room.begin(), end)};
   }
 

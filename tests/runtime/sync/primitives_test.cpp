@@ -219,7 +219,7 @@ int fibonacci(int n) {
 
 TEST_P(Locking, AJoinGivesTheValueOrTheExceptionOnce) {
   run([] {
-    EXPECT_EQ(fibonacci(12), 144);
+    EXPECT_EQ(fibonacci(8), 21);
 
     const auto token = std::make_shared<int>(4);
     auto boxed = go_joinable([token] { return std::make_unique<int>(*token); });

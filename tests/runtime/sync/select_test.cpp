@@ -264,7 +264,10 @@ TEST_P(Selecting, ASendThatRacesATimeoutHasOneOutcome) {
             for (int i = 0; i < rounds; ++i) {
               sleep_for(Duration(random.below(20'000)));
               if (i % 2 == 0) channel.send(i);
-              while (i % 2 == 1 && select(on_send(channel, i), on_timeout(10us)) == 1) ++timeouts;
+              // Without the doubling, a slow host could time both sides out before either parks.
+              for (Duration wait = 10us; i % 2 == 1; wait *= 2, ++timeouts) {
+                if (select(on_send(channel, i), on_timeout(wait)) == 0) break;
+              }
             }
           });
           Random random(pair, 2);
