@@ -79,8 +79,10 @@ TEST_P(Collection, StopsGsThatSpinAtCheckpoints) {
 
 TEST_P(Collection, FinishesWhileThePsChangeAndAGRespawns) {
   const int rounds = scaled(procs() <= 2 ? 1000 : 100);
+  std::atomic<Time> last_round = Clock::now();
   std::function<void()> respawn = [&] {
     yield();
+    if (Clock::now() - last_round.load() > 30s) throw std::runtime_error("a G is starving");
     go(respawn);
   };
   Config racing = config();
@@ -91,6 +93,7 @@ TEST_P(Collection, FinishesWhileThePsChangeAndAGRespawns) {
     go_and_wait(2, [&](int g) {
       for (int round = 0; round < rounds; ++round) {
         g == 0 ? gc::collect() : set_procs(1 + round % most_procs());
+        last_round = Clock::now();
         yield();
       }
     });
