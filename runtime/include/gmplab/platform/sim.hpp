@@ -46,7 +46,8 @@ class Atomic {
 
   T load(Order order = Order::seq_cst) const { return visible(sim::on_load(this), order); }
   void store(T value, Order order = Order::seq_cst) {
-    if (sim::on_store(this, &value, sizeof value_, order)) value_.store(value, order);
+    const auto* bytes = static_cast<const void*>(&value);
+    if (sim::on_store(this, bytes, sizeof value_, order)) value_.store(value, order);
   }
   T exchange(T value, Order order = Order::seq_cst) { return own().exchange(value, order); }
   bool compare_exchange_strong(T& expected, T desired, Order order = Order::seq_cst) {
