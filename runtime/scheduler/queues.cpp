@@ -132,6 +132,8 @@ void mark_runnable(Actor& actor, G& g) {
 }
 
 void resume_first(P& p, G& g) {
+  // The local queue is no place for the slot's G under a policy that never looks there.
+  if (G* displaced = take_next_slot(p)) make_runnable(p, *displaced, Reason::evicted);
   mark_runnable(p, g);
   push_next_slot(p, g, Reason::preempted);
 }
