@@ -90,7 +90,7 @@ class GraphModel {
   }
 
   void link(int from, int edge, int to) {
-    node(from)->edges[edge] = node(to);
+    twins_[from].node->edges[edge] = node(to);
     twins_[from].edges[edge] = to;
   }
   void set_root(int index, int to) {
