@@ -48,6 +48,7 @@ void shrink(Config& config, Dice& dice, bool needs_every_p) {
   vary("preempt.checkpoints", {"2", "128"});
   vary("preempt.work_step", {"20us"});
   vary("poller.relay", {"true", "false"});
+  vary("mutex.starvation", {"20us", "1ms"});
   vary("spin.time", {"2us"});
   vary("steal.hold_back", {"0ns", "2us"});
   vary("queue.hold_back", {"0ns", "2us"});

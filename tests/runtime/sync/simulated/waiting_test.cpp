@@ -221,7 +221,9 @@ Duration longest_wait_behind_a_hog() {
 }
 
 TEST_P(Waiting, AStarvedWaiterIsHandedTheMutex) {
-  run([] { EXPECT_LT(longest_wait_behind_a_hog(), 2ms); });
+  // `gm` turns the mode off, as Go 1.0 had none.
+  const Overrides mode = preset() == "gm" ? Overrides{{"mutex.starvation", "1ms"}} : Overrides{};
+  run([] { EXPECT_LT(longest_wait_behind_a_hog(), 2ms); }, mode);
   if (procs() > 1) return;  // On another P, the waiter can win by luck.
   run([] { EXPECT_GT(longest_wait_behind_a_hog(), 20ms); }, {{"mutex.starvation", "20ms"}});
 }
