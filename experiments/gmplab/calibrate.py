@@ -25,10 +25,8 @@ Readings = dict[str, float]
 
 NATIVE_PROBES = "gmplab-probes-native"
 SIMULATED_PROBES = "gmplab-probes-sim"
-SOLVED = tuple(
-    f"runtime.{name}"
-    for name in ("spawn", "start", "dispatch", "ready", "park", "channel", "allocate", "fresh_stack")
-)
+_OPERATIONS = ("spawn", "start", "dispatch", "ready", "park", "channel", "allocate", "fresh_stack")
+SOLVED = tuple(f"runtime.{name}" for name in _OPERATIONS)
 
 _SIZES = ("kernel.thread_memory", "memory.private_cache", "memory.shared_cache")
 _COUNTS = ("memory.overlap", "memory.stack_reach")

@@ -21,7 +21,8 @@ class Network {
 
   /// Does not wait, and leaves an interrupt pending.
   virtual void poll(std::vector<G*>& ready) = 0;
-  /// Waits for a descriptor, an interrupt or `deadline`, and may return early. One thread at a time.
+  /// Waits for a descriptor, an interrupt or `deadline`, and may return early. One thread at a
+  /// time.
   virtual void wait(Time deadline, std::vector<G*>& ready) = 0;
   /// Ends the present `wait`, or else the next.
   virtual void interrupt() = 0;

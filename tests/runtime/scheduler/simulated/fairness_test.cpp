@@ -102,7 +102,8 @@ TEST_P(Fairness, GsThatLoopOverCallsAllStartAndStop) {
     const Stats stats = run_on(2, [call] {
       int started = 0;
       go_and_wait(8, [&](int /*i*/) {
-        for (++started; started < 8;) blocking([call] { block_thread(call); });
+        ++started;
+        while (started < 8) blocking([call] { block_thread(call); });
       });
     });
     EXPECT_LT(stats.wall, 200ms);
