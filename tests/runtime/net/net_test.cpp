@@ -150,6 +150,26 @@ TEST_P(Net, ARunLeavesNoDescriptorEvenOfAbandonedGs) {
   });
 }
 
+TEST_P(Net, EveryPIsWokenWhileAnMWaitsInThePoller) {
+  const auto root = [] {
+    const auto ends = net::pipe().or_throw();
+    WaitGroup reading(1);
+    go([&] {
+      std::array<char, 1> byte{};
+      EXPECT_EQ(std::get<0>(ends).read(byte).value, 1);
+      reading.done();
+    });
+    for (int round = 0; round < 10; ++round) {
+      sleep_for(std::chrono::milliseconds(1));
+      occupy_every_p();
+    }
+    std::get<1>(ends).write("x").or_throw();
+    reading.wait();
+  };
+  const Stats stats = run(root, {{"preempt", "none"}});
+  EXPECT_THAT(stats.counters_per_p.at("dispatches"), testing::Each(testing::Ge(10)));
+}
+
 TEST_P(Net, AnIdlePServesASocketWhileTheMThatPolledIsHeld) {
   if (procs() == 1) GTEST_SKIP() << "there is no other P";
   run([] {
