@@ -151,6 +151,10 @@ Found search(M& m) {
       bool again = false;
       if (const Found found = search_with_p(m, thief, again)) return found;
       if (again) continue;
+    } else if (m.fruitless && queued(p) > 0) {
+      // Stops can come faster than an M wakes, so its P first gets as far as one checkpoint.
+      drain_inbox(p);
+      if (const Found found = take_from_sources(p)) return found;
     }
 
     // 9. The global queue again, and give up the P.

@@ -89,6 +89,24 @@ TEST(World, AStoppedGGoesOnBeforeTheGsThatWereQueued) {
   }
 }
 
+TEST(World, GsAdvanceAlthoughStopsComeFasterThanAnMWakes) {
+  int steps = 0;
+  const Overrides settings = {{"machine.kernel.wake_latency", "200us"}, {"preempt", "none"}};
+  run({.procs = 2, .settings = settings, .machine = "ideal"}, [&] {
+    go([&] {
+      for (;; ++steps) checkpoint();
+    });
+    while (steps == 0) work(1us);
+    { const core::StoppedWorld world("test"); }
+    steps = 0;
+    for (int stop = 0; stop < 20; ++stop) {
+      const core::StoppedWorld world("test");
+      work(1us);
+    }
+    EXPECT_GE(steps, 19);
+  });
+}
+
 TEST(SchedTrace, PrintsALineEachPeriodInTheFormatOfGo) {
   testing::internal::CaptureStderr();
   run({.procs = 2, .settings = {{"schedtrace", "5ms"}, {"preempt", "none"}}, .machine = "ideal"},
