@@ -2,7 +2,7 @@
 // It wins when Gs talk to each other, since few Ps share one cache and one node. It loses when they
 // need cache capacity or memory bandwidth, and when another process wants the same CPUs.
 
-#include <gmplab/policy/placement.hpp>
+#include "in_order.hpp"
 
 namespace gmplab::policy {
 namespace {
@@ -10,10 +10,7 @@ namespace {
 class Compact final : public PlacementPolicy {
  public:
   std::vector<CpuSet> place(const Topology& topology, const CpuSet& cpus, int procs) override {
-    const std::vector<int> order = topology.compact_order(cpus);
-    std::vector<CpuSet> sets(procs);
-    for (int p = 0; p < procs; ++p) sets[p] = {order[p % order.size()]};
-    return sets;
+    return pin_in_order(topology.compact_order(cpus), procs);
   }
 };
 

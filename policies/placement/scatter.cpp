@@ -2,7 +2,7 @@
 // It wins when Gs need cache capacity or memory bandwidth, since even two Ps get two nodes' worth.
 // It loses when they talk to each other: every steal and wake-up crosses the interconnect.
 
-#include <gmplab/policy/placement.hpp>
+#include "in_order.hpp"
 
 namespace gmplab::policy {
 namespace {
@@ -10,10 +10,7 @@ namespace {
 class Scatter final : public PlacementPolicy {
  public:
   std::vector<CpuSet> place(const Topology& topology, const CpuSet& cpus, int procs) override {
-    const std::vector<int> order = topology.scatter_order(cpus);
-    std::vector<CpuSet> sets(procs);
-    for (int p = 0; p < procs; ++p) sets[p] = {order[p % order.size()]};
-    return sets;
+    return pin_in_order(topology.scatter_order(cpus), procs);
   }
 };
 
