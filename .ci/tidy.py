@@ -25,6 +25,8 @@ QUIET = (
     "-Wno-c2y-extensions",  # Google Benchmark's macros.
     "-Wno-unknown-warning-option",  # The flags are GCC's.
 )
+# The peers of `bench` are a project of their own, so no flags of this build find their headers.
+PEER_INCLUDES = (f"-idirafter{ROOT}/experiments/bench", f"-idirafter{ROOT}/workloads")
 
 Flags = tuple[str, ...]
 
@@ -57,7 +59,7 @@ def batches(files: list[Path]) -> list[tuple[list[Path], Flags]]:
 
 def findings(file: Path, flags: Flags) -> str:
     options = ["--quiet", f"--config-file={ROOT / '.clang-tidy'}"]
-    command = [CLANG_TIDY, *options, str(file), "--", *flags, *QUIET]
+    command = [CLANG_TIDY, *options, str(file), "--", *flags, *PEER_INCLUDES, *QUIET]
     done = subprocess.run(command, capture_output=True, text=True)
     return (done.stdout or f"{file}: {done.stderr}") if done.returncode else ""
 

@@ -1,17 +1,18 @@
 # gmplab-runtime-<platform>: the scheduler on one machine, with no policy and no workload.
 
-file(GLOB portable_sources CONFIGURE_DEPENDS */*.cpp)
+file(GLOB_RECURSE portable_sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER portable_sources EXCLUDE REGEX "/runtime/platform/(native|sim)/")
 # What a G passes through when it starts, parks, wakes or ends.
 set(hot_sources
   scheduler/calls.cpp scheduler/dispatch.cpp scheduler/g_pool.cpp scheduler/gate.cpp
   scheduler/queues.cpp scheduler/search.cpp scheduler/spawn.cpp scheduler/wake.cpp
   sync/mutex.cpp sync/wait_group.cpp policy/fifo.cpp policy/ring.cpp
-  platform/sim/atomics.cpp platform/sim/caches.cpp platform/sim/simulation.cpp
-  platform/sim/threads.cpp)
+  platform/sim/calls/atomics.cpp platform/sim/memory/caches.cpp platform/sim/simulation.cpp
+  platform/sim/calls/threads.cpp)
 
 foreach(platform IN LISTS GMPLAB_PLATFORMS)
   set(library gmplab-runtime-${platform})
-  file(GLOB platform_sources CONFIGURE_DEPENDS platform/${platform}/*.cpp platform/linux/*.cpp)
+  file(GLOB_RECURSE platform_sources CONFIGURE_DEPENDS platform/${platform}/*.cpp)
   add_library(${library} STATIC ${portable_sources} ${platform_sources})
   target_compile_features(${library} PUBLIC cxx_std_20)
   # Without probes, one frame larger than the guard would step over it.

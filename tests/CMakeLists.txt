@@ -22,7 +22,7 @@ function(gmplab_add_tests target)
     gmplab_compile_by_folder(${target})
   endif()
   target_include_directories(${target} PRIVATE
-    . "${PROJECT_SOURCE_DIR}/runtime" "${PROJECT_SOURCE_DIR}/workloads")
+    . "${PROJECT_SOURCE_DIR}/runtime" "${PROJECT_SOURCE_DIR}/experiments/programs")
   target_link_libraries(${target} PRIVATE
     gmplab-library-${arg_PLATFORM} GTest::gmock GTest::gtest_main)
   gtest_discover_tests(${target}
@@ -31,7 +31,7 @@ endfunction()
 
 gmplab_add_tests(runtime-tests PLATFORM native LABEL runtime FOLDERS
   runtime runtime/context runtime/gc runtime/net runtime/platform/native runtime/policy runtime/scheduler runtime/settings
-  runtime/stacks runtime/stats runtime/sync runtime/timers runtime/topology policies)
+  runtime/stacks runtime/stats runtime/sync runtime/timers runtime/platform/topology policies)
 
 if("sim" IN_LIST GMPLAB_PLATFORMS)
   gmplab_add_tests(sim-tests PLATFORM sim LABEL sim FOLDERS runtime/platform/sim policies/simulated
@@ -47,8 +47,9 @@ if(NOT GMPLAB_SANITIZE)
     -P "${CMAKE_CURRENT_SOURCE_DIR}/install/check.cmake")
   add_test(NAME Micro.EachTimesTheWholeProcessAndDoesWhatItSays COMMAND "${CMAKE_COMMAND}"
     "-DMICRO=$<TARGET_FILE:gmplab-micro>"
-    -P "${CMAKE_CURRENT_SOURCE_DIR}/workloads/micro/check.cmake")
+    -P "${CMAKE_CURRENT_SOURCE_DIR}/experiments/bench/check_micro.cmake")
   set_tests_properties(Install.AProgramOutsideTheTreeBuildsAndRuns
     Micro.EachTimesTheWholeProcessAndDoesWhatItSays PROPERTIES TIMEOUT 300)
 endif()
+add_subdirectory(experiments/programs)
 add_subdirectory(workloads)

@@ -1,35 +1,25 @@
-# gmplab-native and gmplab-sim: the runner with every workload in this folder.
+# Every workload in this folder, as object files for the runners.
 
-# What is in these folders uses none of a platform's inline calls, so it is compiled once for both.
-foreach(part IN ITEMS runner traffic unbalanced)
-  file(GLOB sources CONFIGURE_DEPENDS ${part}/*.cpp)
-  add_library(gmplab-${part} OBJECT EXCLUDE_FROM_ALL ${sources})
-  target_compile_features(gmplab-${part} PRIVATE cxx_std_20)
-  target_include_directories(gmplab-${part} PUBLIC . "${PROJECT_SOURCE_DIR}/runtime/include")
-  target_link_libraries(gmplab-${part} PRIVATE fmt::fmt)
-  gmplab_use_precompiled(gmplab-${part} standard)
-endforeach()
-target_link_libraries(gmplab-runner PRIVATE nlohmann_json::nlohmann_json OpenSSL::Crypto)
-target_link_libraries(gmplab-unbalanced PRIVATE OpenSSL::Crypto)
-# JSON is slow to optimise, and none of it is timed.
-set_source_files_properties(runner/answers.cpp runner/command.cpp
-  PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
+# gmplab-workloads-portable: the sources that use none of a platform's inline calls, and so can be
+# compiled once for both platforms.
+set(portable_sources
+  http/message.cpp
+  open_loop/draws.cpp open_loop/ledger.cpp open_loop/service.cpp open_loop/synthetic.cpp
+  replay/columns.cpp replay/csv.cpp replay/decimal.cpp replay/playback.cpp replay/trace.cpp
+  uts/growth.cpp uts/node.cpp uts/trees.cpp)
+add_library(gmplab-workloads-portable OBJECT ${portable_sources})
+target_compile_features(gmplab-workloads-portable PRIVATE cxx_std_20)
+target_include_directories(gmplab-workloads-portable PUBLIC . "${PROJECT_SOURCE_DIR}/runtime/include")
+target_link_libraries(gmplab-workloads-portable PRIVATE fmt::fmt OpenSSL::Crypto)
+gmplab_use_precompiled(gmplab-workloads-portable standard)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp http/*.cpp)
+# gmplab-workloads-<platform>: all the others.
+file(GLOB_RECURSE sources RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" CONFIGURE_DEPENDS *.cpp)
+list(REMOVE_ITEM sources ${portable_sources})
 foreach(platform IN LISTS GMPLAB_PLATFORMS)
   set(workloads gmplab-workloads-${platform})
   add_library(${workloads} OBJECT ${sources})
   target_include_directories(${workloads} PRIVATE .)
   target_link_libraries(${workloads} PRIVATE gmplab-library-${platform} fmt::fmt)
   gmplab_use_precompiled(${workloads} standard)
-  gmplab_add_program(gmplab-${platform} PLATFORM ${platform}
-    PARTS ${workloads} gmplab-runner gmplab-traffic gmplab-unbalanced)
 endforeach()
-
-if(GMPLAB_TESTS)
-  add_subdirectory(micro)
-endif()
-add_subdirectory(calibration)
-if("sim" IN_LIST GMPLAB_PLATFORMS)
-  add_subdirectory(check)
-endif()

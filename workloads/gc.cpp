@@ -7,7 +7,7 @@
 #include <array>
 #include <gmplab/gc.hpp>
 
-#include "requests.hpp"
+#include "open_loop/requests.hpp"
 
 namespace gmplab::workload {
 namespace {

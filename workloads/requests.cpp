@@ -1,4 +1,4 @@
-#include "requests.hpp"
+#include "open_loop/requests.hpp"
 
 namespace gmplab::workload {
 

@@ -93,16 +93,14 @@ def test_only_the_platform_and_the_labels_of_records_and_traces_know_which_machi
     asks = re.compile(r"GMPLAB_SIMULATED|\bsimulated\(\)|\bsim::|platform/(sim|native)[/.]")
     knowing = {
         path.parent.relative_to(root).as_posix()
-        for folder in ("runtime", "policies", "workloads")
+        for folder in ("runtime", "policies", "workloads", "experiments/programs")
         for path in (root / folder).rglob("*.?pp")
-        if asks.search(path.read_text())
+        if asks.search(path.read_text()) and not path.is_relative_to(root / "runtime/platform")
     }
     assert knowing == {
         "runtime/include/gmplab/platform",
-        "runtime/platform/native",
-        "runtime/platform/sim",
         "runtime/trace",
-        "workloads/runner",
+        "experiments/programs/runner",
     }
 
 

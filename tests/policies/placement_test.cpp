@@ -12,13 +12,13 @@
 #include <iostream>
 
 #include "platform/linux/affinity.hpp"
+#include "platform/topology/load.hpp"
 #include "policy/mix.hpp"
 #include "runtime/change_thread.hpp"
 #include "runtime/every_preset.hpp"
 #include "runtime/holding.hpp"
 #include "runtime/process.hpp"
 #include "runtime/scratch_folder.hpp"
-#include "topology/load.hpp"
 
 namespace gmplab::test {
 namespace {
@@ -33,7 +33,8 @@ Sets place(const Overrides& settings, const Topology& topology, const CpuSet& cp
 
 /// Node 0 has the cores {0, 1} and {2, 3}; node 1 has {4, 5} and {6, 7}.
 Sets place_on_two_nodes(const Overrides& settings, int procs, const char* cpus = "0-7") {
-  return place(settings, core::load_synthetic("numa:2 core:2 pu:2"), parse_cpu_set(cpus), procs);
+  return place(settings, platform::load_synthetic("numa:2 core:2 pu:2"), parse_cpu_set(cpus),
+               procs);
 }
 
 TEST(PlacementPolicy, NonePinsNothing) {
@@ -77,7 +78,7 @@ class Placement : public EveryPreset {
   /// Passes the Ps from M to M. Each M must have its P's CPUs, and the record must say so.
   void expect_bindings(const std::string& placement) {
     const Overrides settings = {{"placement", placement}};
-    Sets wanted = place(settings, core::load_host(), allowed_, procs());
+    Sets wanted = place(settings, platform::load_host(), allowed_, procs());
     wanted.resize(procs(), allowed_);
 
     std::vector<Atomic<bool>> used(procs());
@@ -178,7 +179,7 @@ TEST_P(PlacementDeathTest, HwlocsVariablesCannotPassAnotherMachineOffAsThisOne) 
 </topology>)";
   const auto expect_this_host = [&](const char* variable, const std::string& value) {
     setenv(variable, value.c_str(), 1);
-    EXPECT_EQ(core::load_host().cpu_set(), allowed_);
+    EXPECT_EQ(platform::load_host().cpu_set(), allowed_);
     expect_bindings("compact");
     EXPECT_EQ(std::getenv(variable), value);
   };
@@ -186,7 +187,7 @@ TEST_P(PlacementDeathTest, HwlocsVariablesCannotPassAnotherMachineOffAsThisOne) 
   in_a_fresh_process([&] {
     const ScratchFolder folder;
     const std::string file = folder.write("one.xml", one_cpu);
-    ASSERT_EQ(core::load_xml(file).cpu_set(), CpuSet{0});
+    ASSERT_EQ(platform::load_xml(file).cpu_set(), CpuSet{0});
     expect_this_host("HWLOC_XMLFILE", file);
   });
 }

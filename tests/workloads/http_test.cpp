@@ -12,8 +12,8 @@
 #include <gmplab/random.hpp>
 #include <memory>
 
+#include "experiments/programs/runner_process.hpp"
 #include "http/message.hpp"
-#include "runner_process.hpp"
 
 namespace gmplab::test {
 namespace {

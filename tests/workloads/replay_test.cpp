@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 #include <gtest/gtest.h>
 
-#include "../runtime/scratch_folder.hpp"
-#include "runner_process.hpp"
+#include "experiments/programs/runner_process.hpp"
+#include "runtime/scratch_folder.hpp"
 
 namespace gmplab::test {
 namespace {

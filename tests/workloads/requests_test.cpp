@@ -3,8 +3,8 @@
 #include <cmath>
 #include <gmplab/random.hpp>
 
-#include "runner_process.hpp"
-#include "traffic/draws.hpp"
+#include "experiments/programs/runner_process.hpp"
+#include "open_loop/draws.hpp"
 
 namespace gmplab::test {
 namespace {

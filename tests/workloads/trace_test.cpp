@@ -1,4 +1,4 @@
-#include "traffic/trace.hpp"
+#include "replay/trace.hpp"
 
 #include <fmt/format.h>
 #include <gtest/gtest.h>
@@ -8,7 +8,7 @@
 #include <gmplab/errors.hpp>
 #include <gmplab/random.hpp>
 
-#include "../runtime/scratch_folder.hpp"
+#include "runtime/scratch_folder.hpp"
 
 namespace gmplab::traffic {
 namespace {

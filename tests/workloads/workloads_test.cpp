@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "runner_process.hpp"
+#include "experiments/programs/runner_process.hpp"
 
 namespace gmplab::test {
 namespace {

@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
-#include "traffic/ledger.hpp"
-#include "traffic/plan.hpp"
+#include "open_loop/ledger.hpp"
+#include "open_loop/synthetic.hpp"
 
 namespace gmplab::http {
 

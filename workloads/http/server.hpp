@@ -7,7 +7,7 @@
 #include <gmplab/workload.hpp>
 
 #include "http/message.hpp"
-#include "traffic/plan.hpp"
+#include "open_loop/synthetic.hpp"
 
 namespace gmplab::http {
 

@@ -1,4 +1,4 @@
-"""The other runtimes: what each needs, and how its program in workloads/peers is built."""
+"""The other runtimes: what each needs, and how its program in experiments/bench/peers is built."""
 
 import os
 import shutil
@@ -13,7 +13,7 @@ from ..checkout import cache_folder
 from ..errors import BadInputError, LabError
 from .cases import CASES, FORK_JOIN, HTTP, SIX
 
-SOURCES = Path(__file__).resolve().parents[3] / "workloads" / "peers"
+SOURCES = Path(__file__).resolve().parents[3] / "experiments" / "bench" / "peers"
 
 
 @dataclass(frozen=True)

@@ -15,9 +15,6 @@
 
 namespace gmplab {
 
-/// The most Ps that a run can have.
-inline constexpr int max_procs = 1024;
-
 struct Config {
   /// A preset's name.
   std::string policy = "gmp";

@@ -8,6 +8,9 @@
 
 namespace gmplab {
 
+/// The most Ps that a run can have, on any machine.
+inline constexpr int max_procs = 1024;
+
 /// CPU numbers as the operating system knows them, in rising order. They may have gaps.
 using CpuSet = std::vector<int>;
 

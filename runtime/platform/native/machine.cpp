@@ -10,14 +10,13 @@
 #include <cstdlib>
 #include <gmplab/errors.hpp>
 #include <gmplab/platform/thread.hpp>
-#include <gmplab/run.hpp>
 #include <iterator>
 #include <optional>
 
 #include "platform/linux/host_facts.hpp"
 #include "platform/linux/signal_stack.hpp"
 #include "platform/native/timer_slack.hpp"
-#include "topology/load.hpp"
+#include "platform/topology/load.hpp"
 
 namespace gmplab::platform {
 namespace {
@@ -137,7 +136,7 @@ class Host final : public Machine {
     return apart != spare.end() ? *apart : spare.back();
   }
 
-  Topology topology_ = core::load_host();
+  Topology topology_ = load_host();
   CpuCgroups cgroups_;
   std::optional<double> quota_ = cgroups_.quota();
 

@@ -8,13 +8,13 @@
 
 #include "platform/linux/footprint.hpp"
 #include "platform/native/machine.hpp"
-#include "topology/hwloc.hpp"
+#include "platform/topology/hwloc.hpp"
 
 namespace gmplab::platform {
 namespace {
 
-core::HwlocBitmap cpus_of_node(int node) {
-  core::HwlocBitmap cpus(hwloc_bitmap_alloc());
+HwlocBitmap cpus_of_node(int node) {
+  HwlocBitmap cpus(hwloc_bitmap_alloc());
   for (const Cpu& cpu : running_topology().cpus()) {
     if (cpu.node == node) hwloc_bitmap_set(cpus.get(), cpu.id);
   }
@@ -24,7 +24,7 @@ core::HwlocBitmap cpus_of_node(int node) {
 }  // namespace
 
 std::byte* map_region(std::size_t bytes, int node) {
-  hwloc_topology_t host = core::host_hwloc_topology();
+  hwloc_topology_t host = host_hwloc_topology();
   void* const mapped =
       mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (mapped == MAP_FAILED) throw std::bad_alloc();

@@ -10,9 +10,9 @@
 #include <utility>
 
 #include "platform/linux/host_facts.hpp"
-#include "platform/sim/blueprint.hpp"
+#include "platform/sim/machines/blueprint.hpp"
 #include "platform/sim/simulation.hpp"
-#include "topology/load.hpp"
+#include "platform/topology/load.hpp"
 
 namespace gmplab::sim {
 namespace {
@@ -30,8 +30,8 @@ bool is_file(const std::string& name) {
 Blueprint find_blueprint(const std::string& name) {
   if (std::optional<Blueprint> built_in = find_built_in(name)) return std::move(*built_in);
   if (extension_of(name) == ".toml") return read_machine_file(name);
-  if (extension_of(name) == ".xml") return {"An hwloc XML file", core::load_xml(name)};
-  if (is_synthetic(name)) return {"An hwloc synthetic string", core::load_synthetic(name)};
+  if (extension_of(name) == ".xml") return {"An hwloc XML file", platform::load_xml(name)};
+  if (is_synthetic(name)) return {"An hwloc synthetic string", platform::load_synthetic(name)};
   if (name == "native") {
     throw BadInput(
         "a program linked with gmplab::sim runs only on simulated machines; link gmplab::gmplab "
@@ -86,7 +86,7 @@ class Multicore final : public platform::Machine {
 
   void fit(int procs) override {
     if (blueprint_.grows && procs > topology().cores()) {
-      blueprint_.topology = flat_topology(std::min(procs, core::max_described_cpus));
+      blueprint_.topology = flat_topology(std::min(procs, platform::max_described_cpus));
     }
   }
 

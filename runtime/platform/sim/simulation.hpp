@@ -13,7 +13,7 @@
 // thread only hits in its own cache, it may run that far ahead of the others (`enter_ahead`).
 //
 // This class keeps time and switches threads. `Kernel` gives out CPUs, and `Caches`, `Evictions`,
-// `Regions`, `StackAges` and `PageFaults` price memory. atomics.cpp, threads.cpp and regions.cpp
+// `Regions`, `StackAges` and `PageFaults` price memory. The files in calls/
 // build the platform's calls from them.
 
 #include <cerrno>
@@ -27,19 +27,19 @@
 #include <string>
 #include <vector>
 
-#include "platform/sim/agenda.hpp"
-#include "platform/sim/caches.hpp"
-#include "platform/sim/chance.hpp"
-#include "platform/sim/evictions.hpp"
-#include "platform/sim/fiber.hpp"
-#include "platform/sim/futexes.hpp"
-#include "platform/sim/kernel.hpp"
-#include "platform/sim/layout.hpp"
-#include "platform/sim/model.hpp"
-#include "platform/sim/page_faults.hpp"
-#include "platform/sim/regions.hpp"
-#include "platform/sim/stack_ages.hpp"
-#include "platform/sim/wires.hpp"
+#include "platform/sim/kernel/agenda.hpp"
+#include "platform/sim/kernel/fiber.hpp"
+#include "platform/sim/kernel/futexes.hpp"
+#include "platform/sim/kernel/kernel.hpp"
+#include "platform/sim/memory/caches.hpp"
+#include "platform/sim/memory/evictions.hpp"
+#include "platform/sim/memory/page_faults.hpp"
+#include "platform/sim/memory/regions.hpp"
+#include "platform/sim/memory/stack_ages.hpp"
+#include "platform/sim/model/chance.hpp"
+#include "platform/sim/model/layout.hpp"
+#include "platform/sim/model/model.hpp"
+#include "platform/sim/network/loopback_network.hpp"
 
 namespace gmplab::sim {
 
@@ -153,7 +153,7 @@ class Simulation {
   PageFaults faults;
   Futexes futexes;
   Kernel kernel;
-  Wires wires{*this};
+  LoopbackNetwork network;
 
  private:
   static void start(void* fiber);

@@ -2,8 +2,8 @@
 
 #include <thread>
 
-#include "check/scenarios/graph_model.hpp"
-#include "check/scenarios/tree.hpp"
+#include "checker/scenarios/graph_model.hpp"
+#include "checker/scenarios/tree.hpp"
 #include "runtime/every_preset.hpp"
 #include "runtime/holding.hpp"
 

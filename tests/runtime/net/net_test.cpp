@@ -6,7 +6,7 @@
 #include <csignal>
 #include <thread>
 
-#include "check/scenarios/conversation.hpp"
+#include "checker/scenarios/conversation.hpp"
 #include "net/netpoller.hpp"
 #include "runtime/every_preset.hpp"
 #include "runtime/holding.hpp"

@@ -2,8 +2,8 @@
 
 #include <gtest/gtest.h>
 
-#include "check/scenarios/graph_model.hpp"
-#include "check/scenarios/tree.hpp"
+#include "checker/scenarios/graph_model.hpp"
+#include "checker/scenarios/tree.hpp"
 #include "gc/quota.hpp"
 #include "runtime/holding.hpp"
 

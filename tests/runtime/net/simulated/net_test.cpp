@@ -4,7 +4,7 @@
 
 #include <gmplab/platform/socket.hpp>
 
-#include "check/scenarios/conversation.hpp"
+#include "checker/scenarios/conversation.hpp"
 #include "runtime/holding.hpp"
 #include "runtime/platform/sim/bare_machine.hpp"
 

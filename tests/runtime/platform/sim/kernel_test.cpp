@@ -6,7 +6,7 @@
 #include <set>
 #include <vector>
 
-#include "platform/sim/agenda.hpp"
+#include "platform/sim/kernel/agenda.hpp"
 #include "runtime/platform/sim/bare_machine.hpp"
 
 namespace gmplab::test {

@@ -1,4 +1,4 @@
-#include "platform/sim/line_table.hpp"
+#include "platform/sim/memory/line_table.hpp"
 
 #include <gtest/gtest.h>
 

@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include "check/scenarios/tree.hpp"
+#include "checker/scenarios/tree.hpp"
 #include "policies/simulated/ideal.hpp"
 #include "runtime/holding.hpp"
 

@@ -1,0 +1,202 @@
+// A container must give back each G that it has taken, once.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <unordered_map>
+#include <utility>
+
+#include "checker/guards.hpp"
+#include "checker/ledger.hpp"
+
+namespace gmplab::check {
+namespace {
+
+using policy::G;
+
+/// The Gs that a container should have. Its answers are not trusted even to be pointers to Gs.
+class Holdings {
+ public:
+  explicit Holdings(Holder holder) : holder_(std::move(holder)) {}
+
+  const std::string& name() const { return holder_.name; }
+  int size() const { return size_; }
+
+  void admit(std::span<G* const> gs) {
+    for (const G* g : gs) {
+      seen_[g] = {.id = g->id, .arrival = ++arrivals_, .held = true};
+      set_holder(g->id, &holder_);
+      ++size_;
+    }
+  }
+
+  void release(const G* g, const Hook& hook, std::string_view verb = "returned") {
+    const auto found = seen_.find(g);
+    if (found == seen_.end() || !found->second.held) {
+      const bool known = found != seen_.end();
+      const std::string what = known ? fmt::format("G {}, which had already left", found->second.id)
+                                     : "something that is not one of the Gs in";
+      const std::string owed = size_ > 0 ? fmt::format("; G {} has not come out", oldest()) : "";
+      hook.blame(known       ? Ending::repeated_g
+                 : size_ > 0 ? Ending::lost_g
+                             : Ending::bad_answer,
+                 fmt::format("{} {} {}{}", verb, what, name(), owed));
+    }
+    found->second.held = false;
+    set_holder(found->second.id, nullptr);
+    --size_;
+  }
+
+  /// The id of the G that has been here longest. There must be one.
+  std::uint64_t oldest() const {
+    const auto rank = [](const auto& g) { return std::pair(!g.second.held, g.second.arrival); };
+    return std::ranges::min_element(seen_, {}, rank)->second.id;
+  }
+
+ private:
+  struct Seen {
+    std::uint64_t id = 0;
+    std::uint64_t arrival = 0;
+    bool held = false;
+  };
+
+  static void set_holder(std::uint64_t id, const Holder* holder) {
+    const auto found = ledger().waiting.find(id);
+    if (found != ledger().waiting.end()) found->second.holder = holder;
+  }
+
+  Holder holder_;
+  std::unordered_map<const G*, Seen> seen_;
+  std::uint64_t arrivals_ = 0;
+  int size_ = 0;
+};
+
+class LocalGuard final : public policy::LocalQueue {
+ public:
+  LocalGuard(std::unique_ptr<LocalQueue> inner, const Author& author, int p)
+      : inner_(std::move(inner)),
+        author_(author),
+        holdings_({fmt::format("the local queue of P {}", p)}) {}
+
+  int push(std::span<G* const> gs) override {
+    const Hook hook(author_, "LocalQueue::push");
+    holdings_.admit(gs);  // A thief may have one before `push` returns.
+    const int taken = hook([&] { return inner_->push(gs); });
+    expect_count(hook, taken, gs.size());
+    for (const G* g : gs.subspan(taken)) holdings_.release(g, hook, "turned down");
+    return taken;
+  }
+
+  bool push_one(G& g) override {
+    const Hook hook(author_, "LocalQueue::push_one");
+    holdings_.admit(std::array{&g});
+    const bool taken = hook([&] { return inner_->push_one(g); });
+    if (!taken) holdings_.release(&g, hook, "turned down");
+    return taken;
+  }
+
+  G* pop() override {
+    const Hook hook(author_, "LocalQueue::pop");
+    const std::uint64_t ended_before = steals_ended_;
+    G* g = hook([&] { return inner_->pop(); });
+    const bool undisturbed = steals_begun_ == ended_before;
+    if (g != nullptr) {
+      holdings_.release(g, hook);
+    } else if (undisturbed && holdings_.size() > 0) {
+      hook.blame(Ending::lost_g,
+                 fmt::format("found {} empty, but `push` took G {} and it has not come out",
+                             holdings_.name(), holdings_.oldest()));
+    }
+    return g;
+  }
+
+  int steal(std::span<G*> into) override {
+    const Hook hook(author_, "LocalQueue::steal");
+    ++steals_begun_;
+    const int taken = hook([&] { return inner_->steal(into); });
+    ++steals_ended_;
+    expect_count(hook, taken, into.size());
+    for (const G* g : into.first(taken)) holdings_.release(g, hook);
+    watch_for_futility(taken);
+    return taken;
+  }
+
+  int size() const override {
+    const Hook hook(author_, "LocalQueue::size");
+    last_size_ = hook([&] { return inner_->size(); });
+    if (last_size_ < 0) hook.blame(Ending::bad_answer, fmt::format("returned {}", last_size_));
+    return last_size_;
+  }
+
+ private:
+  static void expect_count(const Hook& hook, int count, std::size_t most) {
+    if (count >= 0 && std::cmp_less_equal(count, most)) return;
+    hook.blame(Ending::bad_answer, fmt::format("returned {}; it can be 0 to {}", count, most));
+  }
+
+  /// The core tries again for as long as `size` says that there are Gs.
+  void watch_for_futility(int taken) {
+    constexpr int suspicious = 1000;
+    if (taken > 0) {
+      if (std::exchange(empty_steals_, 0) >= suspicious)
+        ledger().suspicions.erase(holdings_.name());
+    } else if (++empty_steals_ == suspicious) {
+      ledger().suspicions[holdings_.name()] = fmt::format(
+          "{}: `LocalQueue::steal` keeps returning 0 for {}; `size` says {}, and it should hold {}",
+          author_.name, holdings_.name(), last_size_, holdings_.size());
+    }
+  }
+
+  std::unique_ptr<LocalQueue> inner_;
+  const Author& author_;
+  Holdings holdings_;
+  std::uint64_t steals_begun_ = 0;
+  std::uint64_t steals_ended_ = 0;
+  int empty_steals_ = 0;
+  mutable int last_size_ = 0;
+};
+
+class SharedGuard final : public policy::SharedQueue {
+ public:
+  SharedGuard(std::unique_ptr<SharedQueue> inner, const Author& author, int index)
+      : inner_(std::move(inner)),
+        author_(author),
+        holdings_({fmt::format("shared queue {}", index), /*shared=*/true}) {}
+
+  void push(G& g) override {
+    holdings_.admit(std::array{&g});
+    Hook(author_, "SharedQueue::push")([&] { inner_->push(g); });
+  }
+
+  void push_linked(std::span<G* const> gs) override {
+    holdings_.admit(gs);
+    Hook(author_, "SharedQueue::push_linked")([&] { inner_->push_linked(gs); });
+  }
+
+  G& pop() override {
+    const Hook hook(author_, "SharedQueue::pop",
+                    "It has been given more Gs than it has returned. If it is empty, it lost one.");
+    G* g = hook([&] { return &inner_->pop(); });
+    holdings_.release(g, hook);
+    return *g;
+  }
+
+ private:
+  std::unique_ptr<SharedQueue> inner_;
+  const Author& author_;
+  Holdings holdings_;
+};
+
+}  // namespace
+
+std::unique_ptr<policy::LocalQueue> guarded(std::unique_ptr<policy::LocalQueue> queue,
+                                            const Author& author, int p) {
+  return std::make_unique<LocalGuard>(std::move(queue), author, p);
+}
+
+std::unique_ptr<policy::SharedQueue> guarded(std::unique_ptr<policy::SharedQueue> queue,
+                                             const Author& author, int index) {
+  return std::make_unique<SharedGuard>(std::move(queue), author, index);
+}
+
+}  // namespace gmplab::check

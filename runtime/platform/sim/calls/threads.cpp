@@ -1,0 +1,231 @@
+// The calls of gmplab/platform/thread.hpp, and the clock.
+
+#include <algorithm>
+#include <gmplab/platform/thread.hpp>
+#include <new>
+#include <stdexcept>
+#include <utility>
+
+#include "platform/sim/calls/system_call.hpp"
+
+namespace gmplab::platform {
+namespace {
+
+using sim::Fiber;
+using sim::Simulation;
+using sim::Tick;
+using sim::tick;
+
+/// Reads a word at the start of a busy-wait, during which nothing stays in the store buffer.
+std::uint32_t poll(Simulation& machine, const Atomic<std::uint32_t>& word) {
+  if (!machine.self().buffer.empty()) {
+    machine.enter();
+    machine.drain();
+  }
+  return word.load(std::memory_order_acquire);
+}
+
+void confine(Simulation& machine, Fiber& thread, const CpuSet& cpus) {
+  enter_kernel(machine, machine.model.kernel.bind);
+  std::vector<int> allowed = machine.layout.indices(cpus);
+  if (allowed.empty()) return;
+  machine.kernel.confine(thread, std::move(allowed), machine.now());
+  machine.suspend();
+}
+
+}  // namespace
+
+struct Thread::Handle {
+  Fiber& fiber;
+};
+
+Thread::Thread() = default;
+Thread::~Thread() { join(); }
+
+bool Thread::start(std::function<void()> body, const CpuSet& cpus) {
+  Simulation* machine = Simulation::live();
+  if (machine == nullptr) throw std::logic_error("a simulated thread can only start in a run");
+  const Fiber& caller = enter_kernel(*machine, machine->model.kernel.thread_start);
+  if (machine->chance.thread_start_fails()) return false;
+
+  std::vector<int> allowed = machine->layout.indices(cpus);
+  if (allowed.empty()) allowed = caller.allowed;
+  const Tick when = machine->now() + machine->model.kernel.wake_latency;
+  try {
+    handle_ = std::make_unique<Handle>(
+        Handle{machine->create(std::move(body), std::move(allowed), when)});
+  } catch (const std::bad_alloc&) {
+    // Refusing would make the result depend on the host.
+    throw std::runtime_error("this host has no room for the stack of another simulated thread");
+  }
+  return true;
+}
+
+void Thread::bind(const CpuSet& cpus) {
+  Simulation* machine = Simulation::live();
+  if (machine != nullptr && handle_) confine(*machine, handle_->fiber, cpus);
+}
+
+void Thread::join() {
+  Simulation* machine = Simulation::live();
+  if (machine != nullptr && handle_) {
+    Fiber& caller = enter_kernel(*machine, machine->model.kernel.call);
+    if (handle_->fiber.state != Fiber::State::ended) {
+      handle_->fiber.joiner = &caller;
+      machine->block(sim::no_tick);
+    }
+    machine->destroy(handle_->fiber);
+  }
+  handle_.reset();
+}
+
+void bind(const CpuSet& cpus) {
+  if (Simulation* machine = Simulation::live()) confine(*machine, machine->self(), cpus);
+}
+
+CpuSet binding() {
+  Simulation* machine = Simulation::live();
+  if (machine == nullptr) return {};
+  return machine->layout.ids(enter_kernel(*machine, machine->model.kernel.call).allowed);
+}
+
+int current_cpu() {
+  Simulation* machine = Simulation::live();
+  if (machine == nullptr) return 0;
+  Fiber& caller = machine->enter_ahead();
+  caller.clock += machine->model.cpu.hit;
+  return machine->layout[caller.cpu].id;
+}
+
+void futex_wait(const Atomic<std::uint32_t>& word, std::uint32_t expected, Time deadline) {
+  Simulation* machine = Simulation::live();
+  if (machine == nullptr) return;
+  Fiber& caller = enter_kernel(*machine, cost_of_wait(*machine, deadline));
+  sim::on_load(&word);
+  machine->catch_up();
+  if (word.peek() != expected || was_overdue(*machine, tick(deadline))) return;
+
+  const Tick timeout = timer_expiry(*machine, tick(deadline), caller.timer_slack);
+  machine->futexes.add_waiter(caller, &word);
+  machine->block(std::min(timeout, sim::after(machine->now(), machine->chance.spurious_wake())));
+  machine->futexes.remove_waiter(caller);
+}
+
+void futex_wake(const Atomic<std::uint32_t>& word) {
+  Simulation* machine = Simulation::live();
+  if (machine == nullptr) return;
+  const void* target = &word;
+  machine->futexes.begin_wake(target);
+  enter_kernel(*machine, machine->model.kernel.call);
+  if (Fiber* waiter = machine->futexes.finish_wake(target)) {
+    machine->wake(*waiter);
+    machine->spend(machine->model.kernel.wake);
+  }
+}
+
+ExactTimers::ExactTimers() {
+  if (const Simulation* machine = Simulation::live()) {
+    usual_slack_ = Duration(std::exchange(machine->self().timer_slack, 0));
+  }
+}
+
+ExactTimers::~ExactTimers() {
+  if (const Simulation* machine = Simulation::live()) {
+    machine->self().timer_slack = usual_slack_.count();
+  }
+}
+
+void sleep(Duration time) {
+  Simulation* machine = Simulation::live();
+  if (machine == nullptr) return;
+  enter_kernel(*machine, machine->model.kernel.call);
+  if (time <= Duration::zero()) return;
+  const Tick deadline = sim::after(machine->now(), time.count());
+  machine->spend(machine->model.kernel.timer);
+  machine->block(timer_expiry(*machine, deadline, machine->self().timer_slack));
+}
+
+void wait_until(Time deadline, bool own_cpu) {
+  Simulation* machine = Simulation::live();
+  if (machine == nullptr) return;
+  if (own_cpu) {
+    static constinit const Atomic<std::uint32_t> unwritten alignas(cache_line){0};
+    spin_while(unwritten, 0, deadline);
+  } else if (Clock::now() < deadline) {
+    enter_kernel(*machine, cost_of_wait(*machine, deadline));
+    machine->block(timer_expiry(*machine, tick(deadline), 0));
+  }
+}
+
+void yield_thread() {
+  Simulation* machine = Simulation::live();
+  if (machine == nullptr) return;
+  const Fiber& caller = enter_kernel(*machine, machine->model.kernel.call);
+  machine->kernel.rotate(caller.cpu, machine->now());
+  machine->suspend();
+}
+
+void pause(int times) {
+  if (Simulation* machine = Simulation::live()) {
+    machine->enter_ahead().clock += std::max<Tick>(times * machine->model.cpu.pause, 1);
+  }
+}
+
+bool spin_while(const Atomic<std::uint32_t>& word, std::uint32_t value, Time deadline) {
+  Simulation* machine = Simulation::live();
+  if (machine == nullptr) return word.load() != value;
+  while (poll(*machine, word) == value) {
+    if (machine->self().clock > tick(deadline)) return false;
+    machine->watch(&word, tick(deadline), true);
+  }
+  return true;
+}
+
+Duration burn(Duration time, const Atomic<std::uint32_t>& interrupt) {
+  Simulation* machine = Simulation::live();
+  if (machine == nullptr) return Duration::zero();
+  const Fiber& caller = machine->self();
+  const Tick work = std::max<Tick>(time.count(), 0);
+  const Tick length = machine->model.interrupted(work);
+  const Tick end = sim::after(caller.cpu_time_at(caller.clock), length);
+  const auto left = [&] { return std::max<Tick>(end - caller.cpu_time_at(caller.clock), 0); };
+
+  for (bool begun = false; poll(*machine, interrupt) == 0; begun = true) {
+    if (!begun) machine->note_progress();
+    machine->watch(&interrupt, sim::after(caller.clock, left()), false);
+    if (left() == 0) break;
+  }
+  if (left() == 0 || length == work) return Duration(left());
+  return Duration(
+      static_cast<Tick>(static_cast<double>(left()) / (1 + machine->model.kernel.interrupts)));
+}
+
+Duration thread_cpu_time() {
+  Simulation* machine = Simulation::live();
+  if (machine == nullptr) return Duration::zero();
+  return Duration(enter_kernel(*machine, machine->model.kernel.call).cpu_time_at(machine->now()));
+}
+
+Duration process_cpu_time() {
+  if (Simulation* machine = Simulation::live()) enter_kernel(*machine, machine->model.kernel.call);
+  const Simulation* machine = Simulation::present();
+  return Duration(machine != nullptr ? machine->kernel.cpu_time(machine->now()) : 0);
+}
+
+std::uint64_t resident_memory() {
+  const Simulation* machine = Simulation::present();
+  return machine != nullptr ? std::max<std::int64_t>(machine->resident(), 0) : 0;
+}
+
+std::uint64_t peak_resident_memory() { return Simulation::peak_resident(); }
+
+}  // namespace gmplab::platform
+
+gmplab::Time gmplab::Clock::now() noexcept {
+  if (sim::Simulation* machine = sim::Simulation::live()) {
+    sim::Tick& clock = machine->enter_ahead().clock;
+    return Time(Duration(std::exchange(clock, clock + machine->model.cpu.clock)));
+  }
+  const sim::Simulation* machine = sim::Simulation::present();
+  return Time(Duration(machine != nullptr ? machine->now() : sim::boot_tick));
+}

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "platform/sim/kernel/agenda.hpp"
+#include "platform/sim/kernel/fiber.hpp"
+#include "platform/sim/model/layout.hpp"
+#include "platform/sim/model/model.hpp"
+
+namespace gmplab::sim {
+
+/// A plain operating-system scheduler: it decides which thread has which CPU.
+///
+/// A runnable thread takes an idle CPU if it may use one: a whole idle core before an SMT sibling,
+/// and the nearest to where it last ran. Otherwise it joins the shortest queue, and the threads of
+/// a queue take turns of one slice. A CPU that falls idle takes a thread from the longest queue.
+/// A thread that sleeps more than it runs, as sysmon does, goes ahead of a busy one when it wakes.
+///
+/// Every call is about a thread that is suspended, and leaves its next event in the agenda.
+class Kernel {
+ public:
+  Kernel(const Layout& layout, const Model& model, Agenda& agenda);
+
+  /// A blocked thread has become runnable.
+  void admit(Fiber& thread, Tick now);
+  /// A running thread blocks or ends.
+  void withdraw(Fiber& thread, Tick now);
+  /// The thread that has this CPU goes to the back of its queue, if anyone is in it.
+  void rotate(int cpu, Tick now);
+  /// Sets the CPUs that a thread may use, and moves it if it is on another.
+  void confine(Fiber& thread, std::vector<int> allowed, Tick now);
+
+  /// Whether an SMT sibling of this busy CPU is busy too.
+  bool shares_core(int cpu) const { return busy_in_core_[layout_[cpu].core] > 1; }
+
+  Tick cpu_time(Tick now) const;
+  void report(std::map<std::string, std::uint64_t>& counters) const;
+
+ private:
+  struct Processor {
+    Fiber* running = nullptr;
+    std::deque<Fiber*> queue;
+    Tick idle_since = boot_tick;
+  };
+
+  std::optional<int> idle_cpu_for(const Fiber& thread) const;
+  int shortest_queue_for(const Fiber& thread) const;
+  void place(Fiber& thread, Tick now);
+  void give_cpu(Fiber& thread, int cpu, Tick now);
+  void take_cpu(Fiber& thread, Tick now);
+  void refill(int cpu, Tick now);
+  void enqueue(Fiber& thread, int cpu, bool at_front, Tick now);
+  void dequeue(Fiber& thread, Tick now);
+  void arm_slice_timer(int cpu, Tick now);
+
+  const Layout& layout_;
+  const Model& model_;
+  Agenda& agenda_;
+  std::vector<Processor> cpus_;
+  std::vector<int> busy_in_core_;
+  std::vector<int> busy_in_cache_;
+  int queued_ = 0;
+  Tick cpu_time_ = 0;  // Of the turns that have ended.
+  std::uint64_t switches_ = 0;
+  std::uint64_t preemptions_ = 0;
+  std::uint64_t migrations_ = 0;
+};
+
+}  // namespace gmplab::sim

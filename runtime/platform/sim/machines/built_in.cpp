@@ -1,0 +1,94 @@
+// The machines that need no file. docs/machines.md gives the source of each figure.
+
+#include <utility>
+
+#include "platform/sim/machines/blueprint.hpp"
+#include "platform/sim/model/model.hpp"
+
+namespace gmplab::sim {
+namespace {
+
+/// Numbered as Linux does it: the first thread of every core, and then their siblings.
+Topology regular_topology(int packages, int caches_per_package, int cores_per_cache, int threads) {
+  const int cores = packages * caches_per_package * cores_per_cache;
+  std::vector<Cpu> cpus;
+  for (int core = 0; core < cores; ++core) {
+    const int cache = core / cores_per_cache;
+    const int package = cache / caches_per_package;
+    for (int thread = 0; thread < threads; ++thread) {
+      cpus.push_back({core + thread * cores, core, cache, package, package});
+    }
+  }
+  return Topology(std::move(cpus));
+}
+
+Blueprint xeon() {
+  return {"Two Xeon Platinum 8375C: 2 sockets x 32 cores x 2 threads",
+          regular_topology(2, 1, 32, 2),
+          {{"machine.latency.core", "8ns"},
+           {"machine.latency.cache", "51ns"},
+           {"machine.latency.node", "51ns"},
+           {"machine.latency.remote", "108ns"},
+           {"machine.memory.private_cache", "1280KiB"},
+           {"machine.memory.shared_cache", "54MiB"},
+           {"machine.memory.stack_reach", "13824"}}};
+}
+
+Blueprint epyc() {
+  return {"Two EPYC 7R13: 2 sockets x 6 L3 groups x 8 cores x 2 threads",
+          regular_topology(2, 6, 8, 2),
+          {{"machine.latency.core", "10ns"},
+           {"machine.latency.cache", "23ns"},
+           {"machine.latency.node", "107ns"},
+           {"machine.latency.remote", "197ns"},
+           {"machine.cpu.pause", "20ns"},
+           {"machine.memory.local", "110ns"},
+           {"machine.memory.remote", "210ns"},
+           {"machine.memory.private_cache", "512KiB"}}};
+}
+
+Blueprint graviton() {
+  return {"Graviton3: 64 cores with one last-level cache",
+          flat_topology(64),
+          {{"machine.latency.cache", "46ns"},
+           {"machine.latency.node", "46ns"},
+           {"machine.cpu.pause", "1ns"},
+           {"machine.memory.local", "110ns"}}};
+}
+
+Blueprint ideal() {
+  Blueprint machine{"As many cores as there are Ps, and at least 64; no cost is over 1 ns",
+                    flat_topology(64)};
+  machine.grows = true;
+  machine.costs.emplace("machine.kernel.fault_lines", "0");
+  for (const Parameter& parameter : Model::parameters()) {
+    const bool is_cost = parameter.type == Parameter::Type::duration &&
+                         parameter.key != "machine.kernel.slice" &&
+                         parameter.key != "machine.longest_delay";
+    if (is_cost) machine.costs[parameter.key] = to_string(parameter.minimum);
+  }
+  return machine;
+}
+
+constexpr std::array<std::pair<std::string_view, Blueprint (*)()>, 4> machines{
+    {{"xeon-2s", xeon}, {"epyc-2s", epyc}, {"graviton3", graviton}, {"ideal", ideal}}};
+
+}  // namespace
+
+Topology flat_topology(int cores) { return regular_topology(1, 1, cores, 1); }
+
+std::vector<std::string> built_in_names() {
+  std::vector<std::string> names;
+  names.reserve(machines.size());
+  for (const auto& [name, make] : machines) names.emplace_back(name);
+  return names;
+}
+
+std::optional<Blueprint> find_built_in(const std::string& name) {
+  for (const auto& [known, make] : machines) {
+    if (known == name) return make();
+  }
+  return std::nullopt;
+}
+
+}  // namespace gmplab::sim

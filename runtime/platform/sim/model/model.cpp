@@ -1,0 +1,203 @@
+#include "platform/sim/model/model.hpp"
+
+#include <algorithm>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace gmplab::sim {
+namespace {
+
+// In the order of Distance and of platform::Cost.
+constexpr std::array<std::string_view, distance_count> distance_names{"core", "cache", "node",
+                                                                      "remote"};
+constexpr std::array<std::string_view, platform::cost_count> cost_names{
+    "spawn",       "start",      "dispatch", "ready",   "probe",
+    "fresh_stack", "fresh_page", "park",     "channel", "allocate"};
+
+/// At least one tick, so that time passes in any loop.
+Parameter cost(std::string key, std::string_view fallback, std::string meaning) {
+  return Parameter::duration(std::move(key), fallback, "1ns", "1s", std::move(meaning));
+}
+
+Parameter extra(std::string key, std::string_view fallback, std::string meaning) {
+  return Parameter::duration(std::move(key), fallback, "0s", "1s", std::move(meaning));
+}
+
+Parameter probability(std::string key, std::string meaning) {
+  return Parameter::real(std::move(key), 0, 0, 1, "probability", std::move(meaning));
+}
+
+Parameter calls(std::string key, std::int64_t fallback, std::string meaning) {
+  return Parameter::integer(std::move(key), fallback, 1, 1'000'000'000'000'000, "platform calls",
+                            std::move(meaning));
+}
+
+}  // namespace
+
+// docs/machines.md gives the source of each default.
+std::vector<Parameter> Model::parameters() {
+  return with_prefix(
+      "machine",
+      {
+          cost("latency.core", "8ns", "An atomic update of a line that an SMT sibling holds"),
+          cost("latency.cache", "51ns", "The same, from a core with the same last-level cache"),
+          cost("latency.node", "80ns", "The same, from another cache of the same NUMA node"),
+          cost("latency.remote", "108ns", "The same, from another NUMA node"),
+          Parameter::real("latency.jitter", 0.2, 0, 0.9, "share",
+                          "Each transfer of a line is randomly faster or slower by up to this"),
+
+          cost("cpu.hit", "1ns", "A load or a plain store that hits the cache"),
+          cost("cpu.update", "6ns", "An atomic update or a seq_cst store that hits the cache"),
+          cost("cpu.fence", "6ns", "A store-load barrier with no store outstanding"),
+          cost("cpu.pause", "35ns", "One spin-wait hint"),
+          cost("cpu.clock", "20ns", "Reading the clock"),
+          Parameter::real("cpu.slowdown", 1, 0.01, 100, "times",
+                          "How long a computation takes, over what `charge` declares"),
+
+          cost("memory.local", "90ns", "Touching an uncached line whose home is this node"),
+          cost("memory.remote", "150ns", "Touching an uncached line whose home is another node"),
+          Parameter::integer("memory.overlap", 10, 1, 1024, "misses",
+                             "How many independent misses to memory a core has under way at once"),
+          Parameter::integer("memory.cache_overlap", 10, 1, 1024, "misses",
+                             "The same, for lines that come from another cache"),
+          Parameter::size("memory.private_cache", "1MiB", "0B", "64GiB",
+                          "How much of regions, and of Gs, one core's own caches hold"),
+          Parameter::size("memory.shared_cache", "32MiB", "0B", "64GiB",
+                          "How much touched data one last-level cache holds"),
+          extra("memory.cold_stack", "200ns", "Using a stack that has left the TLB and the caches"),
+          Parameter::integer("memory.stack_reach", 8192, 1, 1'000'000'000, "stacks",
+                             "How many other stacks pass through a last-level cache before one is "
+                             "wholly cold"),
+
+          cost("runtime.spawn", "15ns", "Filling in a new G"),
+          cost("runtime.start", "20ns", "Entering and leaving a context on a warm stack"),
+          cost("runtime.dispatch", "25ns", "A round of the scheduler, with its two switches"),
+          cost("runtime.ready", "10ns", "Asking the policies about a runnable G"),
+          cost("runtime.park", "10ns", "What parking and waking a G add to those two"),
+          cost("runtime.channel", "5ns", "One try to send or to receive, beside its lock"),
+          cost("runtime.allocate", "60ns", "Making a channel on the heap, and freeing it"),
+          cost("runtime.probe", "5ns", "Choosing and looking at one victim"),
+          cost("runtime.fresh_stack", "3us", "The guard and first touch of a new stack"),
+          cost("runtime.fresh_page", "1us", "The first touch of any other page"),
+
+          cost("kernel.call", "200ns", "A system call that neither sleeps nor wakes a thread"),
+          extra("kernel.wake", "1500ns", "What waking a thread costs the waker, beyond the call"),
+          extra("kernel.wake_latency", "4us", "From a wake-up until the thread asks for a CPU"),
+          extra("kernel.switch", "1500ns", "The CPU time that a thread pays to get a CPU"),
+          extra("kernel.idle_after", "200us", "A CPU that has been idle for so long sleeps deeply"),
+          extra("kernel.idle_exit", "0s",
+                "What a thread pays more to get a CPU that sleeps deeply"),
+          cost("kernel.thread_start", "20us", "What starting a thread costs its creator"),
+          Parameter::size("kernel.thread_memory", "16KiB", "0B", "1GiB",
+                          "The resident memory of a thread"),
+          Parameter::integer("kernel.fault_lines", 8, 0, 1024, "lines",
+                             "What a page fault fetches from the CPU that had the one before"),
+          Parameter::real("kernel.interrupts", 0, 0, 0.9, "share",
+                          "How much longer interrupts and a hypervisor make a computation"),
+          cost("kernel.bind", "1us", "Setting the CPUs that a thread may use"),
+          extra("kernel.migrate", "10us", "What a thread loses when a binding moves it"),
+          extra("kernel.timer", "0s", "The CPU time that a timeout adds to a call that sleeps"),
+          extra("kernel.timer_latency", "3us",
+                "From a timer's end until its thread asks for a CPU"),
+          Parameter::duration("kernel.slice", "3ms", "1us", "1s",
+                              "A thread's turn on a CPU that others wait for"),
+          Parameter::choice("kernel.new_threads", {"spread", "near"},
+                            "Whether a new thread starts in the least busy last-level cache, or "
+                            "as near to its creator as it can"),
+          extra("timer_slack", "50us", "How late the kernel ends a sleep"),
+
+          extra("net.latency", "5us", "From the end of a send until the peer can read it"),
+          cost("net.setup", "5us", "Opening or closing a socket"),
+          cost("net.send", "3us", "A write to a socket, of any size"),
+          cost("net.receive", "500ns", "A read from a socket, of any size, or another call on one"),
+          extra("net.event", "100ns", "What each event adds to the cost of a poll"),
+          Parameter::size("net.buffer", "256KiB", "1B", "1GiB",
+                          "How much a socket can send that its peer has not read"),
+
+          Parameter::choice("interleave", {"timed", "random"},
+                            "Whether threads run as the costs say, or are held up at random to "
+                            "find races"),
+          Parameter::duration("longest_delay", "1ms", "1ns", "1s",
+                              "The longest that a random interleaving holds a thread up, and that "
+                              "a spurious wake-up takes"),
+          Parameter::boolean("store_buffers", false,
+                             "Relaxed and release stores stay hidden from other threads until a "
+                             "barrier or a random moment"),
+          probability("fault.thread_start", "The chance that a thread cannot be started"),
+          probability("fault.spurious_wake", "The chance that a futex wait ends for no reason"),
+          extra("fault.late_timer", "0s", "Each timer is late by a random time up to this"),
+
+          calls("budget.events", 1'000'000'000'000'000, "A longer run is reported as a stall"),
+          calls("budget.events_per_dispatch", 200'000'000,
+                "So many with no G dispatched and no work done are reported as a stall"),
+      });
+}
+
+Model::Model(const Settings& settings) {
+  const Settings own = settings.under("machine");
+  const auto time = [&](const std::string& key) { return own.duration(key).count(); };
+
+  cpu = {.hit = time("cpu.hit"),
+         .update = time("cpu.update"),
+         .fence = time("cpu.fence"),
+         .pause = time("cpu.pause"),
+         .clock = time("cpu.clock"),
+         .slowdown = own.real("cpu.slowdown")};
+  std::array<Tick, distance_count> fastest{};
+  for (std::size_t index = 0; index < distance_count; ++index) {
+    const Tick whole = time("latency." + std::string(distance_names[index]));
+    latencies[index] = std::max<Tick>(whole - cpu.update, 1);
+    jitters[index] = static_cast<Tick>(own.real("latency.jitter") * latencies[index]);
+    fastest[index] = latencies[index] - jitters[index];
+  }
+  for (std::size_t index = 0; index < platform::cost_count; ++index) {
+    prices[index] = time("runtime." + std::string(cost_names[index]));
+  }
+  memory = {.local = time("memory.local"),
+            .remote = time("memory.remote"),
+            .overlap = own.count("memory.overlap"),
+            .cache_overlap = own.count("memory.cache_overlap"),
+            .private_cache = own.size("memory.private_cache"),
+            .shared_cache = own.size("memory.shared_cache"),
+            .cold_stack = time("memory.cold_stack"),
+            .stack_reach = own.count("memory.stack_reach")};
+  kernel = {.call = time("kernel.call"),
+            .wake = time("kernel.wake"),
+            .wake_latency = time("kernel.wake_latency"),
+            .context_switch = time("kernel.switch"),
+            .thread_start = time("kernel.thread_start"),
+            .bind = time("kernel.bind"),
+            .migrate = time("kernel.migrate"),
+            .timer = time("kernel.timer"),
+            .timer_slack = time("timer_slack"),
+            .timer_latency = time("kernel.timer_latency"),
+            .slice = time("kernel.slice"),
+            .idle_after = time("kernel.idle_after"),
+            .idle_exit = time("kernel.idle_exit"),
+            .thread_memory = static_cast<std::int64_t>(own.size("kernel.thread_memory")),
+            .fault_lines = own.count("kernel.fault_lines"),
+            .interrupts = own.real("kernel.interrupts"),
+            .spread_new_threads = own.text("kernel.new_threads") == "spread"};
+  net = {.latency = time("net.latency"),
+         .setup = time("net.setup"),
+         .send = time("net.send"),
+         .receive = time("net.receive"),
+         .event = time("net.event"),
+         .buffer = own.size("net.buffer")};
+  tester = {.random_interleaving = own.text("interleave") == "random",
+            .store_buffers = own.boolean("store_buffers"),
+            .longest_delay = time("longest_delay")};
+  if (!tester.random_interleaving && !tester.store_buffers) {
+    lead = {.own_core = *std::min_element(fastest.begin() + 1, fastest.end()) - 1,
+            .shared_core = std::ranges::min(fastest) - 1};
+  }
+  fault = {.thread_start = own.real("fault.thread_start"),
+           .spurious_wake = own.real("fault.spurious_wake"),
+           .late_timer = time("fault.late_timer")};
+  budget = {
+      .events = static_cast<std::uint64_t>(own.integer("budget.events")),
+      .events_per_dispatch = static_cast<std::uint64_t>(own.integer("budget.events_per_dispatch"))};
+}
+
+}  // namespace gmplab::sim
