@@ -1,7 +1,7 @@
 """Writes a folder's figures and tables, each with its data, and the report that holds them."""
 
 import gc
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import islice
@@ -9,9 +9,10 @@ from pathlib import Path
 
 from gmplab.errors import BadInputError
 from gmplab.exhibits import Table
-from gmplab.export import write_csv
+from gmplab.export import csv_text
 from gmplab.results import Results, read_results
 from gmplab.runners import Json
+from gmplab.study import Study
 from gmplab.terminal import note
 
 from . import style
@@ -19,8 +20,8 @@ from .defaults import default_figures
 from .figures.chart import Chart, chart
 from .figures.page import compose, pages
 from .hosts import by_host
-from .outputs import Outputs, replacing_outputs
-from .report import Section, write_report
+from .outputs import Outputs
+from .report import Section, report_page
 from .tables import Tabulation
 from .text_table import TextTable
 
@@ -28,26 +29,68 @@ from .text_table import TextTable
 _MOST_PAGES = 8
 _MOST_POINTS_IN_A_DEFAULT_TABLE = 500
 
+_REPORT = "report.html"
+# Where gmplab 0.1.0 listed the figures and tables that it had written.
+_OLD_LIST = ".plotted"
+
 
 def plot(folder: Path) -> list[Path]:
     """Returns the PNG files, and then the report."""
     found = read_results(folder, brief=True)
     # Drawing makes garbage, and each collection would search every record for it.
     gc.freeze()
-    with replacing_outputs(folder) as outputs:
+    outputs = _outputs(folder)
+    outputs.require_free(_declared_files({each.name: each.study for each in found}))
+    with outputs:
         sections = [_write(replace(each, cells=by_host(each.cells)), outputs) for each in found]
-        write_report(folder / "report.html", sections)
-    return [*(path for section in sections for path in section.pictures), folder / "report.html"]
+        report = outputs.write(_REPORT, report_page(sections))
+    # A figure that was renamed must not stay behind with its old numbers.
+    outputs.remove_others()
+    return [*(path for section in sections for path in section.pictures), report]
+
+
+def require_room_to_plot(folder: Path, studies: Mapping[str, Study]) -> None:
+    """For a command that will sweep these, by subfolder or as "", and then plot the folder."""
+    _outputs(folder).require_free(_declared_files(studies))
+
+
+def _outputs(folder: Path) -> Outputs:
+    inherited = []
+    if (folder / _OLD_LIST).is_file():
+        listed = (folder / _OLD_LIST).read_text(encoding="utf-8").splitlines()
+        present = [*folder.glob("figures/*"), *folder.glob("tables/*")]
+        names = {str(path.relative_to(folder)) for path in present}.intersection(listed)
+        inherited = [*names, _REPORT, _OLD_LIST]
+    return Outputs(folder, "plot", inherited=inherited)
+
+
+def _declared_files(studies: Mapping[str, Study]) -> Iterator[str]:
+    """Default figures and later pages depend on the runs, and are checked once they are drawn."""
+    yield _REPORT
+    for name, study in studies.items():
+        for figure in study.exhibits.figure:
+            stem = f"figures/{_prefix(name)}{figure.name}"
+            yield from (f"{stem}.csv", *style.file_names(stem))
+        for table in study.exhibits.table:
+            yield from _table_files(_prefix(name) + table.name)
+
+
+def _prefix(subfolder: str) -> str:
+    return f"{subfolder}-" if subfolder else ""
+
+
+def _table_files(name: str) -> list[str]:
+    return [f"tables/{name}.{suffix}" for suffix in ("csv", "md", "tex")]
 
 
 def _write(results: Results, outputs: Outputs) -> Section:
     exhibits = results.study.exhibits
-    section = Section(results, [], [])
-    prefix = f"{results.name}-" if results.name else ""
+    section = Section(results, {}, [])
+    prefix = _prefix(results.name)
     for place, figure in enumerate(exhibits.figure or default_figures(results)):
         with _blamed_on(results, "figure", place):
             whole = chart(results, figure)
-            section.pictures.extend(_write_figure(whole, prefix + figure.name, outputs))
+            section.pictures.update(_write_figure(whole, prefix + figure.name, outputs))
     small = len(results.cells) <= _MOST_POINTS_IN_A_DEFAULT_TABLE
     for place, table in enumerate(exhibits.table or [Table(name="comparison")] * small):
         with _blamed_on(results, "table", place):
@@ -67,14 +110,14 @@ def _blamed_on(results: Results, what: str, place: int) -> Iterator[None]:
         raise results.study.source.error((what, place, "y"), f"{error}\n{advice}") from None
 
 
-def _write_figure(whole: Chart, name: str, outputs: Outputs) -> list[Path]:
-    _write_data(whole.rows(), *outputs.claim(f"figures/{name}", "csv"))
-    pictures = []
+def _write_figure(whole: Chart, name: str, outputs: Outputs) -> dict[Path, bytes]:
+    outputs.write(f"figures/{name}.csv", _as_csv(whole.rows()))
+    pictures = {}
     with style.applied():
         for number, page in enumerate(islice(pages(whole), _MOST_PAGES), 1):
             stem = f"figures/{name}" if number == 1 else f"figures/{name}.{number}"
-            outputs.claim(stem, *style.FORMATS)
-            pictures.append(style.save(compose(page), outputs.folder / stem))
+            png = style.save(compose(page), outputs, stem)
+            pictures[png] = outputs.draft(f"{stem}.svg").read_bytes()
     if page.span.stop < len(whole.panels):
         note(
             f"{name}: only {page.span.stop} of {len(whole.panels):,} panels are drawn, and"
@@ -84,16 +127,14 @@ def _write_figure(whole: Chart, name: str, outputs: Outputs) -> list[Path]:
 
 
 def _write_table(tabulation: Tabulation, name: str, outputs: Outputs) -> TextTable:
-    data, markdown, latex = outputs.claim(f"tables/{name}", "csv", "md", "tex")
-    _write_data(tabulation.rows(), data)
+    data, markdown, latex = _table_files(name)
+    outputs.write(data, _as_csv(tabulation.rows()))
     table = tabulation.text()
-    markdown.write_text(table.markdown(), encoding="utf-8")
-    latex.write_text(table.latex(name), encoding="utf-8")
+    outputs.write(markdown, table.markdown())
+    outputs.write(latex, table.latex(name))
     return table
 
 
-def _write_data(rows: Iterable[Json], path: Path) -> None:
+def _as_csv(rows: Iterable[Json]) -> str:
     rows = list(rows)
-    header = list(dict.fromkeys(column for row in rows for column in row))
-    with path.open("w", encoding="utf-8", newline="") as out:
-        write_csv(out, header, rows)
+    return csv_text(list(dict.fromkeys(column for row in rows for column in row)), rows)

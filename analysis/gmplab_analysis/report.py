@@ -27,17 +27,16 @@ _PER_RUN = dict.fromkeys(("finished", "bindings", "foreign_cpus", "elapsed_s"), 
 @dataclass(frozen=True)
 class Section:
     results: Results
-    # PNG files, each with an SVG file beside it.
-    pictures: list[Path]
+    # Each PNG file, with the same picture as SVG.
+    pictures: dict[Path, bytes]
     tables: list[TextTable]
 
 
-def write_report(path: Path, sections: Sequence[Section]) -> None:
+def report_page(sections: Sequence[Section]) -> str:
     templates = Environment(
         loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined
     )
-    page = templates.get_template("report.html").render(sections=[*map(_describe, sections)])
-    path.write_text(page, encoding="utf-8")
+    return templates.get_template("report.html").render(sections=[*map(_describe, sections)])
 
 
 def _describe(section: Section) -> Json:
@@ -60,17 +59,15 @@ def _describe(section: Section) -> Json:
             *_flagged(results),
             *(comparison.warnings if small else caveats.warnings)(cells, axis),
         ],
-        "pictures": {path.stem: _embedded(path.with_suffix(".svg")) for path in section.pictures},
+        "pictures": {
+            path.stem: base64.b64encode(svg).decode() for path, svg in section.pictures.items()
+        },
         "tables": section.tables,
         "comparison": small and comparison.compare(cells, axis),
         "failures": _failures(results),
         "details": [table for table in details if table.rows],
         "plugins": results.plugins,
     }
-
-
-def _embedded(path: Path) -> str:
-    return base64.b64encode(path.read_bytes()).decode()
 
 
 def _flagged(results: Results) -> list[str]:

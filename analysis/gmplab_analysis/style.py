@@ -1,5 +1,6 @@
 """How figures look: drawn at their printed size, and readable in grey."""
 
+import io
 import itertools
 import zlib
 from collections.abc import Iterable, Sequence
@@ -14,6 +15,8 @@ from matplotlib import colormaps
 from matplotlib.colors import to_hex, to_rgb
 from matplotlib.figure import Figure
 from matplotlib.typing import ColorType
+
+from .outputs import Outputs
 
 # In inches, as USENIX and ACM set them.
 COLUMN_WIDTH = 3.33
@@ -167,9 +170,14 @@ def applied() -> AbstractContextManager[None]:
     return matplotlib.style.context(["default", MATPLOTLIB])
 
 
-def save(figure: Figure, stem: Path) -> Path:
+def file_names(stem: str) -> list[str]:
+    """Of the files that `save` writes."""
+    return [f"{stem}.{suffix}" for suffix in FORMATS]
+
+
+def save(figure: Figure, outputs: Outputs, stem: str) -> Path:
     """Writes PDF, SVG and PNG. Returns the last."""
     for suffix, metadata in FORMATS.items():
-        path = stem.with_name(f"{stem.name}.{suffix}")
-        figure.savefig(path, metadata=metadata)
+        figure.savefig(picture := io.BytesIO(), format=suffix, metadata=metadata)
+        path = outputs.write(f"{stem}.{suffix}", picture.getvalue())
     return path

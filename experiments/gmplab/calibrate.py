@@ -11,14 +11,16 @@ import subprocess
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from statistics import fmean, median
-from tempfile import TemporaryDirectory
 
 import numpy as np
 from scipy.optimize import nnls
 
+from gmplab_analysis.outputs import Outputs, begins_with
+
 from .checkout import command_name, runner_folder
 from .disturbance import Disturbance
 from .errors import BadInputError, LabError
+from .host import turn_on_host
 from .terminal import note, print_table
 
 Readings = dict[str, float]
@@ -51,22 +53,27 @@ _HEADING = "# Written by `gmplab calibrate`."
 
 def calibrate_host(file: Path, repeats: int) -> None:
     topology = file.with_suffix(".xml")
-    _refuse_to_lose(file, topology)
+    if file.suffix.lower() != ".toml":
+        raise BadInputError(f"a machine file's name ends in .toml, and '{file}' does not")
+    names = [file.name, topology.name]
+    inherited = names if begins_with(file, _HEADING) else []
+    outputs = Outputs(file.parent, "calibrate", inherited=inherited)
+    outputs.require_free(names)
     programs = runner_folder(NATIVE_PROBES, SIMULATED_PROBES)
     native, simulated = programs / NATIVE_PROBES, programs / SIMULATED_PROBES
 
-    disturbance = Disturbance()
     rounds = []
-    for done in range(repeats):
-        note(f"measuring, round {done + 1} of {repeats}; keep the host idle")
-        direct = probe(native, "machine", "native") | probe(native, "stacks", "native")
-        rounds.append((direct, probe(native, "runtime", "native")))
+    with turn_on_host(alone=True):
+        disturbance = Disturbance()
+        for done in range(repeats):
+            note(f"measuring, round {done + 1} of {repeats}; keep the host idle")
+            direct = probe(native, "machine", "native") | probe(native, "stacks", "native")
+            rounds.append((direct, probe(native, "runtime", "native")))
+        warning = disturbance.warning()
     machine_rounds, runtime_rounds = zip(*rounds, strict=True)
-    warning = disturbance.warning()
 
-    file.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=file.parent) as folder:
-        new_topology, new_file = Path(folder, topology.name), Path(folder, file.name)
+    with turn_on_host(alone=False), outputs:
+        new_topology = outputs.draft(topology.name)
         costs = over_rounds(machine_rounds) | probe(native, "topology", str(new_topology))
         costs |= without_evictions(
             costs, lambda trial: probe(simulated, "stacks", str(new_topology), trial)
@@ -75,9 +82,7 @@ def calibrate_host(file: Path, repeats: int) -> None:
             over_rounds(runtime_rounds),
             lambda trial: probe(simulated, "runtime", str(new_topology), costs | trial),
         )
-        new_file.write_text(machine_file(topology.name, costs, warning), encoding="utf-8")
-        new_topology.replace(topology)
-        new_file.replace(file)
+        outputs.write(file.name, machine_file(topology.name, costs, warning))
 
     rows = [
         (f"machine.{key}", spell(key, costs[key]), _spread(key, machine_rounds))
@@ -145,15 +150,6 @@ def machine_file(topology: str, costs: Readings, warning: str | None = None) -> 
         *(f'"machine.{key}" = "{spell(key, costs[key])}"' for key in sorted(costs)),
     ]
     return "\n".join(lines) + "\n"
-
-
-def _refuse_to_lose(file: Path, topology: Path) -> None:
-    if file.suffix.lower() != ".toml":
-        raise BadInputError(f"a machine file's name ends in .toml, and '{file}' does not")
-    ours = file.is_file() and _HEADING.encode() in file.read_bytes()
-    for path in (file, topology):
-        if path.exists() and not ours:
-            raise BadInputError(f"'{path}' is not from an earlier calibration; choose another name")
 
 
 def typical(readings: Iterable[float]) -> float:

@@ -11,6 +11,7 @@ from .calibrate import typical
 from .checkout import command_name
 from .disturbance import Disturbance
 from .errors import BadInputError, LabError
+from .host import turn_on_host
 from .runners import Json, Request, Runners, Value
 from .terminal import note, print_table
 from .units import show
@@ -69,9 +70,10 @@ def check_calibration(file: Path, repeats: int) -> bool:
             f"'{file}' has {model['procs']} CPUs and this host has {host['procs']}; "
             f"calibrate again with: {command_name()} calibrate {file}"
         )
-    disturbance = Disturbance()
-    cases = measure(runners, str(file), procs_up_to(host["procs"]), repeats)
-    warning = disturbance.warning()
+    with turn_on_host(alone=True):
+        disturbance = Disturbance()
+        cases = measure(runners, str(file), procs_up_to(host["procs"]), repeats)
+        warning = disturbance.warning()
     met = report(cases)
     if warning:
         note(f"warning: {warning}")

@@ -1,6 +1,7 @@
 """Records as JSON lines, or flattened into the rows of a table."""
 
 import csv
+import io
 import json
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, TextIO
@@ -39,6 +40,11 @@ def columns(rows: Iterable[Json]) -> list[str]:
         return _FIRST.index(column) if column in _FIRST else len(_FIRST)
 
     return sorted(dict.fromkeys(column for row in rows for column in row), key=rank)
+
+
+def csv_text(header: list[str], rows: Iterable[Mapping[str, Any]]) -> str:
+    write_csv(text := io.StringIO(), header, rows)
+    return text.getvalue()
 
 
 def write_csv(out: TextIO, header: list[str], rows: Iterable[Mapping[str, Any]]) -> None:

@@ -3,6 +3,8 @@
 import re
 from pathlib import Path
 
+from gmplab_analysis.outputs import create
+
 from .checkout import command_name
 from .errors import BadInputError, unknown
 from .plugins import registered
@@ -35,11 +37,7 @@ def write_new(kind: str, name: str) -> Path:
     _require_free(kind, stem)
     text = (_TEMPLATES / f"{kind}.cpp.in").read_text(encoding="utf-8").replace("@NAME@", stem)
     path = Path(f"{stem}.cpp")
-    try:
-        with path.open("x", encoding="utf-8") as file:
-            file.write(text)
-    except FileExistsError:
-        raise BadInputError(f"{path} exists already; choose another name, or move it") from None
+    create(path, text)
     return path
 
 

@@ -5,6 +5,7 @@ from statistics import median
 
 from .disturbance import Disturbance
 from .errors import LabError
+from .host import turn_on_host
 from .runners import SIMULATED, Request, Runners
 from .terminal import note
 
@@ -14,20 +15,22 @@ _RUN = Request("tree", "gmp", "xeon-2s", 64, {"workload.depth": 20, "workload.gr
 def measure_speed(repeats: int) -> None:
     """Times whole processes, so their start and their record count too."""
     runners = Runners([SIMULATED])
-    disturbance = Disturbance()
-    rates = []
-    for seed in range(1, repeats + 1):
-        note(f"run {seed} of {repeats}; keep the host idle")
-        began = time.perf_counter()
-        record = runners.run(_RUN, seed)
-        seconds = time.perf_counter() - began
-        if record["status"] != "ok":
-            raise LabError(f"the run failed: {record['status']}: {record.get('error', '')}")
-        rates.append(record["metrics"]["ops"] / seconds)
+    with turn_on_host(alone=True):
+        disturbance = Disturbance()
+        rates = []
+        for seed in range(1, repeats + 1):
+            note(f"run {seed} of {repeats}; keep the host idle")
+            began = time.perf_counter()
+            record = runners.run(_RUN, seed)
+            seconds = time.perf_counter() - began
+            if record["status"] != "ok":
+                raise LabError(f"the run failed: {record['status']}: {record.get('error', '')}")
+            rates.append(record["metrics"]["ops"] / seconds)
+        warning = disturbance.warning()
     print(
         f"{median(rates):,.0f} simulated tasks of 1 µs in a second of host time "
         f"({min(rates):,.0f} to {max(rates):,.0f}): "
         f"{_RUN.workload} under {_RUN.policy} with {_RUN.procs} Ps on {_RUN.machine}"
     )
-    if warning := disturbance.warning():
+    if warning:
         note(f"warning: {warning}")

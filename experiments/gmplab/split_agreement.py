@@ -5,6 +5,7 @@ from itertools import product
 from statistics import median
 
 from .errors import LabError
+from .host import turn_on_host
 from .runners import Json, Request, Runners
 from .terminal import print_table
 
@@ -23,7 +24,8 @@ def print_agreement(machine: str, procs: int, repeats: int) -> None:
     runners = Runners({request.runner for request in requests.values()})
     ratios = defaultdict(list)
     for seed, (cell, request) in product(range(1, repeats + 1), requests.items()):
-        ratios[cell].append(_ratios(record := runners.run(request, seed)))
+        with turn_on_host(alone=machine == "native"):
+            ratios[cell].append(_ratios(record := runners.run(request, seed)))
 
     def show(grain: str, preset: str) -> str:
         return ", ".join(f"{median(each):.2f}" for each in zip(*ratios[grain, preset], strict=True))

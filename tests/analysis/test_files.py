@@ -11,7 +11,8 @@ import matplotlib
 import gmplab
 from gmplab.plugins import read_plugin
 from gmplab_analysis import style
-from gmplab_analysis.report import Section, write_report
+from gmplab_analysis.outputs import Outputs
+from gmplab_analysis.report import Section, report_page
 
 NAME = "=_a $b^$ <i> & 5%"
 
@@ -61,7 +62,8 @@ def test_fonts_are_embedded_truetype_even_in_maths_and_whatever_the_user_has_set
     with matplotlib.rc_context(theirs), style.applied():
         figure = make("[axes]\nprocs = [1, 64]", lambda axes, _: axes["procs"] ** 4).figure
         figure.text(0.5, 0.5, r"$\mu \leq 10^{-3}$", parse_math=True)
-        style.save(figure, tmp_path / "f")
+        with Outputs(tmp_path, "plot") as outputs:
+            style.save(figure, outputs, "f")
     pdf = (tmp_path / "f.pdf").read_bytes()
     assert set(re.findall(rb"/Subtype /(\w*Type\d)", pdf)) == {b"Type0", b"CIDFontType2"}
     assert pdf.count(b"/FontFile2") == pdf.count(b"/CIDFontType2") > 1
@@ -76,7 +78,7 @@ def test_plot_removes_what_the_study_no_longer_has_and_nothing_else(fake, sweep,
 
     assert plot("old") == {"old"}
     Path("out/figures/mine.pdf").touch()
-    assert plot("half", y="misspelt", expect=2) == {"old", "half", "mine"}
+    assert plot("half", y="misspelt", expect=2) == {"old", "mine"}
     assert plot("new") == {"new", "mine"}
 
 
@@ -91,8 +93,7 @@ def test_the_report_holds_a_plugin_and_its_headers_as_text(make, tmp_path):
     (tmp_path / "mine.cpp").write_text('#include "own.hpp"\n// </pre>')
     (tmp_path / "own.hpp").write_text("#include <vector>")
     results = replace(make("").results, plugins=[read_plugin(tmp_path / "mine.cpp")])
-    write_report(tmp_path / "report.html", [Section(results, [], [])])
-    report = (tmp_path / "report.html").read_text()
+    report = report_page([Section(results, {}, [])])
     assert "// &lt;/pre&gt;</pre>" in report
     assert "its header own.hpp</summary><pre>#include &lt;vector&gt;" in report
 

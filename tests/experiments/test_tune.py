@@ -344,7 +344,7 @@ def test_a_search_in_which_nothing_can_win_leaves_no_preset(tune):
     tune(trials=1)
     message = tune('[space]\n"handoff.max_threads" = 1', trials=2, expect=1)
     assert "no trial for tuned can be chosen (2 refused)" in message
-    assert [path.name for path in Path("out").iterdir() if path.is_file()] == []
+    assert [path.name for path in Path("out").iterdir() if path.is_file()] == [".gmplab-written"]
 
 
 def test_a_native_trial_runs_beside_its_baseline(lab, tune):

@@ -1,5 +1,5 @@
 """The analysis of `bench`."""
 
-from .present import present
+from .present import present, require_room_to_present
 
-__all__ = ["present"]
+__all__ = ["present", "require_room_to_present"]

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from gmplab.exhibits import Figure
-from gmplab.export import write_csv
+from gmplab.export import csv_text
 from gmplab.results import Cell, Results
 from gmplab.runners import Json, Value
 from gmplab.study import Case
@@ -19,10 +19,13 @@ from ..figures.chart import chart
 from ..figures.page import compose, pages
 from ..grouping import group_along
 from ..measure import Measure
+from ..outputs import Outputs, begins_with
 from ..readings import Reading, provenance, read, read_ratio
 from ..statistics import Estimate, verdict
 from ..text_table import TextTable
 from .cells import ALL_PROCS, AXES, MEAN, case_of, labels, measured_cells, with_means
+
+_FILES = ("bench.csv", "bench.md", *style.file_names("bench"))
 
 _SPEED = Measure("ops", "wall_ns")
 _COSTS = {
@@ -30,6 +33,18 @@ _COSTS = {
     "cpu_ns_per_op": Measure("cpu_ns", "ops"),
     "peak_rss_bytes": Measure("peak_rss_bytes"),
 }
+
+
+def require_room_to_present(folder: Path) -> None:
+    _outputs(folder).require_free(_FILES)
+
+
+def _outputs(folder: Path) -> Outputs:
+    inherited = []
+    if begins_with(folder / "bench.csv", ",".join(AXES)):
+        later_pages = (folder.glob(name) for name in style.file_names("bench.[0-9]*"))
+        inherited = [*_FILES, *(path.name for paths in later_pages for path in paths)]
+    return Outputs(folder, "bench", inherited=inherited)
 
 
 def present(
@@ -48,12 +63,13 @@ def present(
     notes = [*_method(measured), *warnings, *remarks]
 
     rows = list(_rows(cells, baseline))
-    with (folder / "bench.csv").open("w", encoding="utf-8", newline="") as out:
-        write_csv(out, list(rows[0]), rows)
     tables = list(_tables(cells, baseline))
     pages_of_text = [*(table.markdown() for table in tables), *(f"{line}\n" for line in notes)]
-    (folder / "bench.md").write_text("\n".join(pages_of_text), encoding="utf-8")
-    figure = _draw(results[0], cells, baseline, folder)
+    with _outputs(folder) as outputs:
+        outputs.write("bench.csv", csv_text(list(rows[0]), rows))
+        outputs.write("bench.md", "\n".join(pages_of_text))
+        figure = _draw(results[0], cells, baseline, outputs)
+    outputs.remove_others()
 
     if as_json:
         print(json.dumps({"schema": 1, "baseline": baseline, "points": rows, "notes": notes}))
@@ -124,7 +140,7 @@ def _method(cells: Sequence[Cell]) -> Iterator[str]:
         yield f"† Flagged: {', '.join(sorted(doubts))}. bench.csv has each point's flags."
 
 
-def _draw(results: Results, cells: Sequence[Cell], baseline: str, folder: Path) -> Path:
+def _draw(results: Results, cells: Sequence[Cell], baseline: str, outputs: Outputs) -> Path:
     cells = [cell for cell in cells if cell.axes["procs"] != ALL_PROCS]
     axes = {axis: [Case(label, {}) for label in labels(cells, axis)] for axis in AXES}
     study = replace(results.study, axes=axes, series="runtime")
@@ -139,11 +155,9 @@ def _draw(results: Results, cells: Sequence[Cell], baseline: str, folder: Path) 
         share_y=True,
         columns=2,
     )
-    for later_page in folder.glob("bench.[0-9]*.*"):
-        later_page.unlink()
     with style.applied():
         drawn = [
-            style.save(compose(page), folder / ("bench" if number == 1 else f"bench.{number}"))
+            style.save(compose(page), outputs, "bench" if number == 1 else f"bench.{number}")
             for number, page in enumerate(pages(chart(Results(study, cells), figure)), 1)
         ]
     return drawn[0]

@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
-from gmplab.export import write_csv
+from gmplab.export import csv_text
 
 from .. import style
+from ..outputs import Outputs, begins_with
 from .reading import read_trace
 from .steals import draw_steals, steal_rows
 from .timeline import draw_timeline
@@ -13,11 +14,15 @@ from .timeline import draw_timeline
 def plot_trace(path: Path, start: float | None = None, end: float | None = None) -> list[Path]:
     """Draws the part between two times, in nanoseconds, beside the trace. Returns the PNG files."""
     trace = read_trace(path).between(start, end)
-    stem = path.with_name(f"{path.stem}-steals")
-    with stem.with_name(f"{stem.name}.csv").open("w", encoding="utf-8", newline="") as out:
-        write_csv(out, ["thief", "victim", "steals", "gs"], steal_rows(trace))
-    with style.applied():
+    timeline, steals = f"{path.stem}-timeline", f"{path.stem}-steals"
+    header = ["thief", "victim", "steals", "gs"]
+    names = [f"{steals}.csv", *style.file_names(timeline), *style.file_names(steals)]
+    drawn_before = begins_with(path.with_name(f"{steals}.csv"), csv_text(header, []))
+    outputs = Outputs(path.parent, "plot TRACE", inherited=names if drawn_before else ())
+    outputs.require_free(names)
+    with outputs, style.applied():
+        outputs.write(f"{steals}.csv", csv_text(header, steal_rows(trace)))
         return [
-            style.save(draw_timeline(trace), path.with_name(f"{path.stem}-timeline")),
-            style.save(draw_steals(trace), stem),
+            style.save(draw_timeline(trace), outputs, timeline),
+            style.save(draw_steals(trace), outputs, steals),
         ]

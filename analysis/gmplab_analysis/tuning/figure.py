@@ -23,6 +23,7 @@ from ..figures.page import compose, pages
 from ..figures.panel import MARGIN_BELOW, MARGIN_LEFT, Frame, Panel
 from ..figures.scale import Scale
 from ..measure import Measure
+from ..outputs import Outputs
 from ..style import Look
 from .comparisons import TUNED_ON, Comparison
 from .objectives import LABELS, loss, mean_ratio
@@ -36,12 +37,12 @@ _TESTED: Json = {"marker": "*", "ms": 9, "mec": "black", "mew": 0.5, "lw": 0, "z
 _VIEW = 1.5
 
 
-def draw(outcome: Outcome, stem: Path) -> Path:
+def draw(outcome: Outcome, outputs: Outputs, stem: str) -> Path:
     tuning = outcome.tuning
-    figure = Figure(name=stem.name, title=tuning.written.title or f"Tuning {tuning.written.base}")
+    figure = Figure(name=stem, title=tuning.written.title or f"Tuning {tuning.written.base}")
     chart = Chart(outcome.test.study, figure, [_Trials(outcome, figure)])
     with style.applied():
-        return style.save(compose(next(pages(chart))), stem)
+        return style.save(compose(next(pages(chart))), outputs, stem)
 
 
 class _Trials(Panel):

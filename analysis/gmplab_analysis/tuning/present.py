@@ -7,12 +7,12 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from gmplab.export import write_csv
+from gmplab.export import csv_text
 from gmplab.runners import Json
 from gmplab.study import show_label
 from gmplab.terminal import note, print_table
 from gmplab.tuning.presets import FILES, as_options
-from gmplab.tuning.run import Outcome
+from gmplab.tuning.run import Outcome, tuning_outputs
 from gmplab.tuning.search import Found
 from gmplab.tuning.space import changes_of
 from gmplab.tuning.studies import CASE
@@ -33,12 +33,12 @@ def present(outcome: Outcome, folder: Path, *, as_json: bool) -> bool:
     trials = [row for found in outcome.searches for row in _trials(outcome, found)]
     ratios = [row for each in compared for row in each.data()]
 
-    for name, rows in (("trials.csv", trials), ("summary.csv", ratios)):
-        with (folder / name).open("w", encoding="utf-8", newline="") as out:
-            write_csv(out, [*rows[0]], rows)
     parts = [*(table.markdown() for table in tables), *(f"{line}\n" for line in notes)]
-    (folder / "summary.md").write_text("\n".join(parts), encoding="utf-8")
-    figure = draw(outcome, folder / "search")
+    with tuning_outputs(folder) as outputs:
+        for name, rows in (("trials.csv", trials), ("summary.csv", ratios)):
+            outputs.write(name, csv_text([*rows[0]], rows))
+        outputs.write("summary.md", "\n".join(parts))
+        figure = draw(outcome, outputs, "search")
 
     if as_json:
         whole = {

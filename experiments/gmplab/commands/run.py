@@ -6,8 +6,9 @@ from typer import Option
 
 from ..disturbance import Disturbance
 from ..errors import LabError
+from ..host import turn_on_host
 from ..plugins import read_plugin
-from ..runners import Request, Runners
+from ..runners import NATIVE, Request, Runners
 from .options import AsJson, Machine, Plugins, Procs, Seed, Settings, Workload, parse_settings
 
 
@@ -29,11 +30,17 @@ def run(
     if trace:
         settings = [*(settings or []), f"trace.file={trace.absolute()}"]
     request = Request(workload, policy, machine, procs or 0, parse_settings(settings))
+    traced = None
+    if (file := request.settings.get("trace.file")) and not _is_stream(Path(str(file))):
+        from ..tracing import TracedRun
+
+        traced = TracedRun(request)
     runners = Runners([request.runner], plugins=map(read_plugin, plugins or []))
-    disturbance = Disturbance()
-    record = runners.run(request, seed)
-    if not record["simulated"]:
-        disturbance.note_in(record)
+    with turn_on_host(alone=request.runner == NATIVE):
+        disturbance = Disturbance()
+        record = traced.run(runners, seed) if traced else runners.run(request, seed)
+        if not record["simulated"]:
+            disturbance.note_in(record)
     if as_json:
         print(json.dumps(record))
     elif record["status"] == "ok":
@@ -42,3 +49,8 @@ def run(
         print_record(record)
     if record["status"] != "ok":
         raise LabError(f"{record['status']}: {record.get('error', '')}")
+
+
+def _is_stream(path: Path) -> bool:
+    """Such as /dev/null or a pipe, where writing destroys nothing."""
+    return path.is_char_device() or path.is_fifo()

@@ -91,7 +91,7 @@ def open_to_write(folder: Path, *, afresh: bool) -> Iterator[sqlite3.Connection]
 def _locked(folder: Path) -> Iterator[None]:
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        lock = (folder / ".lock").open("w")
+        lock = (folder / ".lock").open("a")
     except OSError as error:
         raise BadInputError(f"cannot use {folder} as a folder: {error.strerror}") from None
     with lock:

@@ -6,10 +6,11 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from statistics import median
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, mkdtemp
+
+from gmplab_analysis.outputs import Outputs
 
 from ..disturbance import Disturbance
 from ..errors import LabError
@@ -78,7 +79,9 @@ def _measure_overhead(request: Request, runs: int, folder: Path) -> None:
         for _ in range(runs):
             subprocess.run([program], input=text, capture_output=True, check=True)
 
-    swept = partial(run_study, study, folder / "small", Options(jobs=1, afresh=True))
+    def swept() -> None:
+        run_study(study, Path(mkdtemp(dir=folder)), Options(jobs=1))
+
     rounds = [(_seconds(bare) / runs, _seconds(swept) / runs) for _ in range(_ROUNDS)]
     alone, added = median(a for a, _ in rounds), median(b - a for a, b in rounds)
     print(f"A sweep adds {added * 1e3:.1f} ms to a run of {alone * 1e3:.1f} ms ({request.machine})")
@@ -86,7 +89,7 @@ def _measure_overhead(request: Request, runs: int, folder: Path) -> None:
 
 def _measure_refusal(folder: Path) -> None:
     text = 'workload = "fib"\naxes."workload.n" = { from = 1, to = 200001, step = 1 }'
-    (folder / "huge.toml").write_text(text)
+    _write(folder / "huge.toml", text)
     seconds, _ = _command("sweep", folder / "huge.toml", "--out", folder / "huge", status=2)
     print(f"A study of 1,000,005 runs is refused in {seconds:.2f} s")
 
@@ -99,7 +102,6 @@ def _measure_large_store(runners: Runners, records: int, repeats: int, folder: P
     path, out = folder / f"{stored}-by-{repeats}.toml", folder / f"{stored}-by-{repeats}"
     if not out.exists():
         note("Filling a store")
-        folder.mkdir(parents=True, exist_ok=True)
         _fill(_study(path, text), runners, out)
     size = (out / FILE_NAME).stat().st_size
     print(f"A store of {stored:,} records of {stored // repeats:,} points has {size >> 20:,} MiB")
@@ -134,8 +136,13 @@ def _fill(study: Study, runners: Runners, folder: Path) -> None:
 
 
 def _study(path: Path, text: str) -> Study:
-    path.write_text(text)
+    _write(path, text)
     return read_study(path)
+
+
+def _write(path: Path, text: str) -> None:
+    with Outputs(path.parent, "benchmark-sweep") as outputs:
+        outputs.write(path.name, text)
 
 
 def _seconds(work: Callable[[], object]) -> float:

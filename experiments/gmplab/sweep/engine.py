@@ -6,6 +6,8 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from gmplab_analysis.outputs import Outputs
+
 from ..bulk import without_collector
 from ..errors import BadInputError
 from ..plan import Point, plan, runners_needed, with_steps
@@ -92,8 +94,8 @@ def run_study(study: Study, folder: Path, options: Options | None = None) -> Out
         for schedule in schedules:
             if _difference(store, site, schedule) and schedule.known_tasks(site.native_hosts()):
                 refuse_to_mix(store, site, schedule, options)
-        store.begin(planned.study, planned.points, site.resolver.plugins)
         _keep_sources(site.resolver.plugins, folder)
+        store.begin(planned.study, planned.points, site.resolver.plugins)
 
         new, measures = 0, MeasureCheck(planned.study, planned.points)
         for schedule in schedules:
@@ -180,8 +182,12 @@ def _difference(store: Store, site: Site, schedule: Schedule) -> str | None:
 
 
 def _keep_sources(plugins: Sequence[Plugin], folder: Path) -> None:
-    for plugin in plugins:
-        plugin.write(folder / "plugins" / plugin_label(plugin))
+    if not plugins:
+        return
+    with Outputs(folder, "sweep") as outputs:
+        for plugin in plugins:
+            for name, content in plugin.files.items():
+                outputs.write(f"plugins/{plugin_label(plugin)}/{name}", content)
 
 
 def _run(schedule: Schedule, tasks: list[Task], site: Site, measures: MeasureCheck) -> int:

@@ -4,7 +4,8 @@ import json
 import re
 import textwrap
 from collections.abc import Mapping
-from pathlib import Path
+
+from gmplab_analysis.outputs import Outputs
 
 from ..study import show_label
 from .studies import Preset, preset_table
@@ -12,7 +13,7 @@ from .studies import Preset, preset_table
 FILES = ("preset.toml", "preset.cpp")
 
 
-def write_presets(folder: Path, presets: Mapping[str, Preset], provenance: str) -> None:
+def write_presets(outputs: Outputs, presets: Mapping[str, Preset], provenance: str) -> None:
     # A control character would spoil a comment, and a backslash can make it take in the next line.
     lines = textwrap.wrap(re.sub(r"[\x00-\x1f\x7f\\]", " ", provenance), 96)
     toml, cpp = ("".join(f"{mark} {line}\n" for line in lines) for mark in ("#", "//"))
@@ -21,7 +22,7 @@ def write_presets(folder: Path, presets: Mapping[str, Preset], provenance: str) 
     plugin = [cpp, "#include <gmplab/policy/registry.hpp>\n", "namespace {\n", *entries]
     texts = ["\n".join([toml, *tables]), "\n".join([*plugin, "}  // namespace\n"])]
     for name, text in zip(FILES, texts, strict=True):
-        (folder / name).write_text(text, encoding="utf-8")
+        outputs.write(name, text)
 
 
 def as_options(preset: Preset) -> list[str]:

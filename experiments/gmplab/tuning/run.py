@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from gmplab_analysis import caveats
+from gmplab_analysis import caveats, style
+from gmplab_analysis.outputs import Outputs, begins_with
 
 from ..errors import BadInputError, LabError
 from ..results import Results, read_results
@@ -22,6 +23,8 @@ from .studies import study_of_test
 _SEARCHES = ("search", "search-baseline")
 _TEST = "test"
 
+_RESULTS = (*FILES, "summary.md", "summary.csv", "trials.csv", *style.file_names("search"))
+
 
 @dataclass(frozen=True)
 class Outcome:
@@ -35,24 +38,25 @@ def run_tuning(setup: Setup, folder: Path, options: Options) -> Outcome:
     tuning = setup.tuning
     if folder.is_dir() and any(folder.iterdir()) and not (folder / _SEARCHES[0]).is_dir():
         raise BadInputError(f"{folder} holds files that tune may replace; choose another --out")
+    tuning_outputs(folder).require_free(_RESULTS)
     searches = []
     for name, part in zip(setup.spaces, _SEARCHES, strict=False):
         searches.append(found := search(setup, name, folder / part, options))
         if not found.chosen:
-            _remove_results(folder)
+            # The results of an earlier search would pass for this one's.
+            tuning_outputs(folder).remove_others()
             raise LabError(_why_none(found))
     presets = {found.name: found.preset for found in searches}
     run_study(study_of_test(tuning, presets), folder / _TEST, options)
     (test,) = read_results(folder / _TEST, brief=True)
-    write_presets(folder, presets, _provenance(tuning, test))
+    with tuning_outputs(folder) as outputs:
+        write_presets(outputs, presets, _provenance(tuning, test))
     return Outcome(tuning, searches, test)
 
 
-def _remove_results(folder: Path) -> None:
-    """Those of an earlier search would pass for this one's."""
-    for pattern in (*FILES, "summary.md", "summary.csv", "trials.csv", "search.p??", "search.svg"):
-        for path in folder.glob(pattern):
-            path.unlink()
+def tuning_outputs(folder: Path) -> Outputs:
+    tuned_before = begins_with(folder / "trials.csv", "preset,trial,status,")
+    return Outputs(folder, "tune", inherited=_RESULTS if tuned_before else ())
 
 
 def _why_none(found: Found) -> str:

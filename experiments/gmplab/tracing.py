@@ -1,0 +1,36 @@
+"""A run whose runner writes a trace. docs/tracing.md describes it."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from gmplab_analysis.outputs import Outputs, begins_with
+
+from .errors import BadInputError
+from .runners import Json, Request, Runners
+
+_START_OF_A_TRACE = '{"displayTimeUnit":"ns","otherData":{"gmplab_trace":'
+
+
+class TracedRun:
+    """The runner would overwrite any file, so it writes a draft, which is then put in place."""
+
+    def __init__(self, request: Request) -> None:
+        """Refuses at once if the trace has no place to go."""
+        self._request, self._given = request, str(request.settings["trace.file"])
+        path = Path(self._given).resolve()
+        if not path.parent.is_dir():
+            raise BadInputError(
+                f"cannot write the trace to '{self._given}': No such file or directory"
+            )
+        self._name = path.name
+        inherited = [path.name] if begins_with(path, _START_OF_A_TRACE) else []
+        self._outputs = Outputs(path.parent, "run --trace", inherited=inherited)
+        self._outputs.require_free([self._name])
+
+    def run(self, runners: Runners, seed: int) -> Json:
+        with self._outputs as outputs:
+            draft = {"trace.file": str(outputs.draft(self._name))}
+            settings = {**self._request.settings, **draft}
+            record = runners.run(replace(self._request, settings=settings), seed)
+        record["settings"]["trace.file"] = self._given
+        return record
