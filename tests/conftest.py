@@ -46,7 +46,8 @@ def lab(tmp_path, shared_cache, monkeypatch, capfd):
     monkeypatch.setenv("GMPLAB_RUNNERS", str(Path(runners).absolute()))
     monkeypatch.setenv("XDG_CACHE_HOME", str(shared_cache))
     monkeypatch.setenv("GMPLAB_LOCK_DIR", str(tmp_path / "locks"))
-    monkeypatch.delenv("GMPLAB_LAB", raising=False)
+    for name in ("GMPLAB_LAB", "GMPLAB_CACHE_DIR", "GMPLAB_CLUSTER_KEY"):
+        monkeypatch.delenv(name, raising=False)
     monkeypatch.chdir(tmp_path)
 
     def run(line, expect=0):

@@ -29,6 +29,8 @@ def runner_folder(*names: str) -> Path:
 
 def cache_folder() -> Path:
     """For what can be made again."""
+    if chosen := os.environ.get("GMPLAB_CACHE_DIR"):
+        return Path(chosen).absolute()
     if script := os.environ.get("GMPLAB_LAB"):
         return Path(script).parent / ".cache"
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache").absolute() / "gmplab"

@@ -1,12 +1,13 @@
 """The command line: the list of commands, and the one place where an error becomes a message."""
 
+import os
 import sys
 from importlib import import_module
 
 import typer
 
 from .checkout import command_name
-from .errors import LabError
+from .errors import LabError, message_for
 
 # In the order of the help. Each is a module of `commands`, and a function in it.
 _COMMANDS = (
@@ -46,8 +47,14 @@ for _name in _COMMANDS:
 
 def main() -> None:
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+    # NumPy's OpenBLAS would start a thread for each CPU, which nothing here needs, and would
+    # interrupt the command if `ulimit -u` refused one. Unlike os.environ, this does not reach runs.
+    os.putenv("OPENBLAS_NUM_THREADS", "1")
     try:
         app(prog_name=command_name())
-    except (LabError, OSError) as error:
-        print(f"error: {error}", file=sys.stderr)
+    except Exception as error:
+        if (message := message_for(error)) is None:
+            raise
+        # The message of a failed run begins with its status, which can itself be "error".
+        print(f"error: {message.removeprefix('error: ')}", file=sys.stderr)
         sys.exit(error.exit_status if isinstance(error, LabError) else 1)

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from .errors import LabError
+from .errors import LabError, explain
 from .terminal import note
 
 
@@ -74,46 +74,71 @@ def turn_on_host(*, alone: bool) -> Iterator[None]:
 
 def is_sweeping() -> bool:
     """Whether a run of any sweep is under way on this host."""
-    descriptor = _open_lock("gmplab-host.lock")
-    try:
-        return not _try_lock(descriptor, fcntl.LOCK_EX)
-    finally:
-        os.close(descriptor)
+    with _lock_file("gmplab-host.lock") as descriptor:
+        return not _lock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
 
 
 @contextmanager
 def _locked(name: str, mode: int) -> Iterator[None]:
-    descriptor = _open_lock(name)
+    with _lock_file(name) as descriptor:
+        if not _lock(descriptor, mode | fcntl.LOCK_NB):
+            _say_once("Another run is using this host; taking turns with it.")
+            _lock(descriptor, mode)
+        try:
+            yield
+        finally:
+            # Outright: a child that another thread is starting holds the descriptor for a moment.
+            fcntl.flock(descriptor, fcntl.LOCK_UN)
+
+
+def _lock(descriptor: int, mode: int) -> bool:
+    """False if `mode` says not to wait, and somebody else has the lock."""
     try:
-        if not _try_lock(descriptor, mode):
-            _say_once("Another sweep is using this host; taking turns with it.")
-            fcntl.flock(descriptor, mode)
-        yield
+        fcntl.flock(descriptor, mode)
+    except BlockingIOError:
+        return False
+    except OSError as error:
+        raise _unusable(_lock_folder(), error) from None
+    return True
+
+
+@contextmanager
+def _lock_file(name: str) -> Iterator[int]:
+    path = _lock_folder() / name
+    try:
+        descriptor = _open_for_all_users(path)
+    except OSError as error:
+        raise _unusable(path, error) from None
+    try:
+        yield descriptor
     finally:
-        # Outright: a child that another thread is starting holds the descriptor for a moment.
-        fcntl.flock(descriptor, fcntl.LOCK_UN)
         os.close(descriptor)
 
 
-def _try_lock(descriptor: int, mode: int) -> bool:
-    with suppress(BlockingIOError):
-        fcntl.flock(descriptor, mode | fcntl.LOCK_NB)
-        return True
-    return False
-
-
-def _open_lock(name: str) -> int:
-    """Not in TMPDIR, which differs between users and jobs. Reading is enough to lock a file."""
-    path = Path(os.environ.get("GMPLAB_LOCK_DIR") or "/tmp", name)
+def _open_for_all_users(path: Path) -> int:
+    """For writing, though nothing is written: NFS gives an exclusive lock only to a writer."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with suppress(FileExistsError):
+        descriptor = os.open(path, os.O_RDWR | os.O_CREAT | os.O_EXCL)
+        os.fchmod(descriptor, 0o666)
+        return descriptor
+    # Any user may have put something else under this name, such as a link or a pipe.
+    careful = os.O_NOFOLLOW | os.O_NONBLOCK
     try:
-        with suppress(FileExistsError):
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.touch(exist_ok=False)
-            path.chmod(0o644)
-        return os.open(path, os.O_RDONLY)
-    except OSError as error:
-        message = f"cannot open the host's lock {path}: {error.strerror}"
-        raise LabError(f"{message}; GMPLAB_LOCK_DIR names another folder for it") from None
+        return os.open(path, os.O_RDWR | careful)
+    except OSError:
+        # Another user's file, or a read-only mount. On a local disk a reader can lock it too.
+        return os.open(path, os.O_RDONLY | careful)
+
+
+def _lock_folder() -> Path:
+    """Not TMPDIR, which differs between users and jobs."""
+    return Path(os.environ.get("GMPLAB_LOCK_DIR") or "/tmp")
+
+
+def _unusable(path: Path, error: OSError) -> LabError:
+    cause = explain(error, "name another folder, on a local disk, in GMPLAB_LOCK_DIR")
+    return LabError(f"cannot take the host's lock in {path}: {cause}")
 
 
 @cache

@@ -14,7 +14,7 @@ from functools import cache
 from pathlib import Path
 
 from .cache import digest_of
-from .errors import LabError
+from .errors import LabError, explain
 
 
 class RejectedError(Exception):
@@ -168,4 +168,4 @@ def _run(*command: str | Path) -> subprocess.CompletedProcess[str]:
             errors="replace",
         )
     except OSError as error:
-        raise LabError(f"cannot start {command[0]} for a plugin: {error.strerror}") from None
+        raise LabError(f"cannot start {command[0]} for a plugin: {explain(error)}") from None

@@ -13,7 +13,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from .errors import BadInputError, unknown
 from .processes import Limits, NoAnswerError, crash, last_line, run_process
-from .runners import Json, empty_record, failure_record
+from .runners import Json, Runners, empty_record, failure_record
 from .study.model import Command, show_label
 
 _PLACEHOLDER = re.compile(r"\{\{|\}\}|\{([\w.]+)\}")
@@ -62,19 +62,19 @@ def resolve_command(command: Command, point: Json, folder: Path) -> Json:
     }
 
 
-def run_command(resolved: Json, seed: int, folder: Path, limits: Limits) -> Json:
+def run_command(resolved: Json, seed: int, runners: Runners, limits: Limits) -> Json:
     command = _filled(resolved["command"], _values(resolved, seed))
-    digests = _digests(command[0], list(resolved["command_digests"])[1:], folder)
+    digests = _digests(command[0], list(resolved["command_digests"])[1:], runners.folder)
     record = empty_record(resolved | {"command_digests": digests}, seed)
     asked = {key: record[key] for key in ("workload", "procs", "seed", "settings")}
     try:
-        return record | _printed(command, json.dumps(asked), folder, limits)
+        return record | _printed(command, json.dumps(asked), runners, limits)
     except NoAnswerError as failure:
         return failure_record(resolved, seed, failure)
 
 
-def _printed(command: list[str], text: str, folder: Path, limits: Limits) -> Json:
-    ended = run_process(command, text, folder, limits)
+def _printed(command: list[str], text: str, runners: Runners, limits: Limits) -> Json:
+    ended = run_process(command, text, runners.folder, limits, runners.tuning)
     if not ended.stdout.strip():
         raise crash(ended, "no output")
     try:

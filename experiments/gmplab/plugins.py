@@ -15,7 +15,7 @@ from typing import Any
 
 from .cache import Cache, digest_of
 from .checkout import cache_folder, runner_folder
-from .errors import BadInputError, LabError
+from .errors import BadInputError, LabError, explain
 from .kit import Kit, RejectedError
 
 Offers = frozenset[tuple[str, str]]
@@ -128,7 +128,11 @@ def program_folder(names: Iterable[str], plugins: Iterable[Plugin] = ()) -> Path
 
     key = digest_of(["programs", *names, *build, *(plugin.digest for plugin in plugins)])
     if (cache, key) not in _held:
-        _held[cache, key] = _until_exit.enter_context(cache.entry(key, make))
+        try:
+            _held[cache, key] = _until_exit.enter_context(cache.entry(key, make))
+        except OSError as error:
+            cause = explain(error, "name another folder for the cache in GMPLAB_CACHE_DIR")
+            raise LabError(f"cannot build plugins in {cache.folder}: {cause}") from None
     return _held[cache, key]
 
 

@@ -1,18 +1,34 @@
 """Runs a program under limits, so that neither it nor its children outlive this process."""
 
 import os
+import re
 import signal
 import subprocess
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from .errors import LabError
+from .errors import LabError, explain
+from .host import usable_cpus
+from .memory import Room, rooms
 from .units import show
 
-_SECONDS_BETWEEN_MEMORY_CHECKS = 0.05
+# How the error of a run begins that was stopped for the host's sake, and not by a study's cap.
+MEMORY_RAN_OUT = "memory ran out"
+
+# A look at a run's memory takes a CPU from it for a moment. So the next look comes only when the
+# run could be near a limit, if each of its CPUs were filling fresh pages at this generous rate.
+_BYTES_A_SECOND_FOR_EACH_CPU = 4 << 30
+_LEAST_SECONDS_BETWEEN_LOOKS = 0.01
+
+# The variables that tune the C library, OpenMP and the runtimes of Go and Python, and those of
+# Dask. A Dask worker sets several of them for its own sake.
+_TUNING_VARIABLE = re.compile(
+    r"MALLOC_\w+|GLIBC_TUNABLES|LD_PRELOAD|OMP_\w+|\w+_NUM_THREADS|PYTHONHASHSEED"
+    r"|GO(MAXPROCS|GC|MEMLIMIT|DEBUG)|_*DASK_\w+"
+)
 
 # A program that dies of these was stopped by someone, and has not crashed.
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -23,6 +39,7 @@ Ended = subprocess.CompletedProcess[str]
 @dataclass(frozen=True)
 class Limits:
     seconds: float | None = None
+    # With or without this cap, a run is stopped before it exhausts the host or its cgroup.
     resident_bytes: int | None = None
 
 
@@ -41,9 +58,23 @@ class StoppedError(LabError):
     """Someone ended a run from outside, which says nothing about its point."""
 
 
-def run_process(command: Sequence[str | Path], text: str, folder: Path, limits: Limits) -> Ended:
-    """Gives the program `text` as its input, and waits for its output."""
-    with _doomed_group() as group, _start(command, folder, group) as process:
+def tuning_variables() -> dict[str, str]:
+    """The part of this process's environment that goes with its runs, to whichever host."""
+    return {name: value for name, value in os.environ.items() if _TUNING_VARIABLE.fullmatch(name)}
+
+
+def run_process(
+    command: Sequence[str | Path],
+    text: str,
+    folder: Path,
+    limits: Limits,
+    tuning: Mapping[str, str],
+) -> Ended:
+    """Gives the program `text` as its input, and waits for its output.
+
+    Its environment is that of this process, with `tuning` in the place of `tuning_variables()`.
+    """
+    with _doomed_group() as group, _start(command, folder, group, tuning) as process:
         try:
             with _memory_capped(process.pid, group, limits.resident_bytes):
                 out, err = process.communicate(text, limits.seconds)
@@ -84,7 +115,10 @@ def _doomed_group() -> Iterator[int]:
         yield process.pid
 
 
-def _start(command: Sequence[str | Path], folder: Path, group: int) -> subprocess.Popen[str]:
+def _start(
+    command: Sequence[str | Path], folder: Path, group: int, tuning: Mapping[str, str]
+) -> subprocess.Popen[str]:
+    kept = {name: text for name, text in os.environ.items() if not _TUNING_VARIABLE.fullmatch(name)}
     try:
         return subprocess.Popen(
             command,
@@ -94,26 +128,33 @@ def _start(command: Sequence[str | Path], folder: Path, group: int) -> subproces
             encoding="utf-8",
             errors="replace",
             cwd=folder,
+            env={**kept, **tuning},
             process_group=group,
         )
     except OSError as error:
-        raise LabError(f"cannot start {command[0]}: {error.strerror}") from None
+        raise LabError(f"cannot start {command[0]}: {explain(error)}") from None
 
 
 @contextmanager
 def _memory_capped(pid: int, group: int, cap: int | None) -> Iterator[None]:
     """By watching: the kernel's limits count address space, and stacks reserve terabytes of it."""
-    if cap is None:
-        yield
-        return
+    # Should memory still run out between two looks, the kernel takes the run and nothing else.
+    with suppress(OSError):
+        Path(f"/proc/{pid}/oom_score_adj").write_text("1000")
     over = threading.Event()
-    used = 0
+    fastest_growth = _BYTES_A_SECOND_FOR_EACH_CPU * usable_cpus()
+    failure: Exception | None = None
+
+    def seconds_to_next_look() -> float:
+        return max(_bytes_to_spare(pid, cap) / fastest_growth, _LEAST_SECONDS_BETWEEN_LOOKS)
 
     def watch() -> None:
-        nonlocal used
-        while used <= cap and not over.wait(_SECONDS_BETWEEN_MEMORY_CHECKS):
-            used = _resident_bytes(pid)
-        if used > cap:
+        nonlocal failure
+        try:
+            while not over.wait(seconds_to_next_look()):
+                pass
+        except Exception as error:  # A run that cannot be watched does not go on either.
+            failure = error
             os.killpg(group, signal.SIGKILL)
 
     watcher = threading.Thread(target=watch, daemon=True)
@@ -123,9 +164,31 @@ def _memory_capped(pid: int, group: int, cap: int | None) -> Iterator[None]:
     finally:
         over.set()
         watcher.join()
-    if used > cap:
+    if failure:
+        raise failure
+
+
+def _bytes_to_spare(pid: int, cap: int | None) -> int:
+    """By how much a run can safely grow before the next look. Raises if it has to stop."""
+    used = _resident_bytes(pid)
+    if cap is not None and used > cap:
         sizes = f"{show('_bytes', used)} of memory; the cap is {show('_bytes', cap)}"
-        raise NoAnswerError("out_of_memory", f"it had {sizes}")
+        raise NoAnswerError("out_of_memory", f"it had {sizes}. Raise `memory` in the study")
+    now = rooms()
+    for room in now:
+        if room.is_outgrown_by(used):
+            raise NoAnswerError("out_of_memory", _ran_out(room, used))
+    # Half, so that the looks come closer together as the memory fills, and none comes too late.
+    spare = min(room.free for room in now) // 2
+    return spare if cap is None else min(spare, cap - used)
+
+
+def _ran_out(room: Room, used: int) -> str:
+    had, free, total = (show("_bytes", size) for size in (used, room.free, room.total))
+    return (
+        f"{MEMORY_RAN_OUT}: the run had {had}, and {room.owner} had {free} of {total} left."
+        " Make the workload smaller, or use a host or a job with more free memory"
+    )
 
 
 def _resident_bytes(pid: int) -> int:

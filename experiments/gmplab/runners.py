@@ -9,7 +9,7 @@ from typing import Any
 from .checkout import runner_folder
 from .errors import BadInputError, LabError
 from .plugins import Plugin, is_used, offers, program_folder
-from .processes import Limits, NoAnswerError, crash, last_line, run_process
+from .processes import Limits, NoAnswerError, crash, last_line, run_process, tuning_variables
 
 Json = dict[str, Any]
 Value = str | int | float | bool
@@ -71,6 +71,7 @@ class Runners:
         self.names = sorted(set(names))
         self.folder = folder.absolute()
         self.plugins = list(dict.fromkeys(plugins))
+        self.tuning = tuning_variables()
         self.programs = runner_folder(*self.names)
         # Linking a plugin changes a runner's hash. Its build remains that of the plain runner,
         # and each plugin is accounted for in the points that use it.
@@ -135,7 +136,8 @@ class Runners:
         return answer
 
     def _ask(self, name: str, message: Json, limits: Limits) -> Json:
-        ended = run_process([self.programs / name], json.dumps(message), self.folder, limits)
+        command = [self.programs / name]
+        ended = run_process(command, json.dumps(message), self.folder, limits, self.tuning)
         try:
             answer = json.loads(last_line(ended))
         except ValueError:

@@ -9,7 +9,7 @@ from ..errors import LabError
 from ..host import Host, turn_on_host
 from ..outside import run_command
 from ..plan import DIGESTS, Point, probing
-from ..processes import Limits
+from ..processes import MEMORY_RAN_OUT, Limits
 from ..runners import Json, Runners, Value
 
 
@@ -35,8 +35,17 @@ class Bench:
 
 
 def perform(task: Task, bench: Bench) -> Json:
+    simulated = task.point.simulated
+    record = _take_turn(task, bench, alone=not simulated)
+    if simulated and record.get("error", "").startswith(MEMORY_RAN_OUT):
+        # The runs beside it may have had the memory. A record must not depend on its neighbours.
+        record = _take_turn(task, bench, alone=True)
+    return record
+
+
+def _take_turn(task: Task, bench: Bench, *, alone: bool) -> Json:
     point = task.point
-    with turn_on_host(alone=not point.simulated):
+    with turn_on_host(alone=alone):
         disturbance = None if point.simulated else Disturbance()
         began = time.monotonic()
         record = _run(task, bench.runners)
@@ -54,7 +63,7 @@ def _run(task: Task, runners: Runners) -> Json:
         request = probing(request, key, task.probe)
         resolved = resolved | {"settings": resolved["settings"] | {key: task.probe}}
     if "command" in resolved:
-        return run_command(resolved, task.seed, runners.folder, task.limits)
+        return run_command(resolved, task.seed, runners, task.limits)
     record = runners.run(request, task.seed, task.limits.seconds, task.limits.resident_bytes)
     return record | {"policy": resolved["policy"]}
 

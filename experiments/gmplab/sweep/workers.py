@@ -121,4 +121,5 @@ def _set_up(sweeps: Runners) -> Bench:
         runners.folder = folder
     else:
         runners = Runners(sweeps.names, folder, sweeps.plugins)
+        runners.tuning = sweeps.tuning
     return bench_here(runners)
