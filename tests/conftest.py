@@ -19,6 +19,9 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+# Other programs may be using this host, and tests count their runs. Those of retries turn them on.
+os.environ["GMPLAB_DISTURBED_RETRIES"] = "0"
+
 TESTS = Path(__file__).parent
 
 

@@ -104,7 +104,7 @@ def _mixed_origins(cells: Sequence[Cell]) -> list[str]:
     )
     found = []
     if _count(native, "build") > 1 or _count(simulated, "build") > 1:
-        found.append("Runs of different builds are mixed.")
+        found.append("Runs of different builds are shown apart.")
     if len({cell.axes.get(AXIS) for cell in cells}) > 1:
         found.append("Unlike hosts are shown apart.")
     elif (hosts := _count(native, "host")) > 1:

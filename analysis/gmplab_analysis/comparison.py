@@ -13,7 +13,7 @@ from . import caveats
 from .differences import differing_settings
 from .digits import show_estimate, show_ratio, show_verdict
 from .grouping import Place, group_along, series_name
-from .hosts import by_host
+from .hosts import by_origin
 from .measure import Measure, main_measure
 from .readings import Reading, failures, flags_behind, read, read_ratio
 from .statistics import ENOUGH_RUNS, verdict
@@ -56,7 +56,7 @@ def compare(cells: Sequence[Cell], axis: str | None, measure: Measure | None = N
 
 def warnings(cells: Sequence[Cell], axis: str | None, measure: Measure | None = None) -> list[str]:
     entries = list(_entries(cells, axis, measure))
-    return [*caveats.warnings(by_host(cells), axis), *_noise(entries), *_doubtful_ratios(entries)]
+    return [*caveats.warnings(by_origin(cells), axis), *_noise(entries), *_doubtful_ratios(entries)]
 
 
 def to_json(cells: Sequence[Cell], axis: str, measure: Measure) -> Json:
@@ -87,7 +87,7 @@ def to_json(cells: Sequence[Cell], axis: str, measure: Measure) -> Json:
 
 def _entries(cells: Sequence[Cell], axis: str | None, measure: Measure | None) -> Iterator[_Entry]:
     first = series_name(cells[0], axis)
-    for place, group in group_along(by_host(cells), axis):
+    for place, group in group_along(by_origin(cells), axis):
         chosen = measure or main_measure(group)
         # An exclusion can leave a place without the baseline.
         baseline = group[0] if axis is None or series_name(group[0], axis) == first else None

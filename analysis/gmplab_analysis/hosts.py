@@ -6,10 +6,17 @@ from dataclasses import replace
 from gmplab.results import Cell
 from gmplab.runners import Json
 
+from .builds import by_build
+
 AXIS = "kind of host"
 
 
-def by_host(cells: Sequence[Cell]) -> list[Cell]:
+def by_origin(cells: Sequence[Cell]) -> list[Cell]:
+    """Apart by build and by kind of host, so that no estimate or ratio mixes either."""
+    return _by_host(by_build(cells))
+
+
+def _by_host(cells: Sequence[Cell]) -> list[Cell]:
     """Each point once for each kind of host. The cells as they are if all hosts were alike.
 
     A simulated run is the same anywhere, so it goes with every kind.

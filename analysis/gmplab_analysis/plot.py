@@ -16,10 +16,11 @@ from gmplab.study import Study
 from gmplab.terminal import note
 
 from . import style
+from .builds import OTHER_BUILD, flag_other_builds
 from .defaults import default_figures
 from .figures.chart import Chart, chart
 from .figures.page import compose, pages
-from .hosts import by_host
+from .hosts import by_origin
 from .outputs import Outputs
 from .report import Section, report_page
 from .tables import Tabulation
@@ -34,15 +35,23 @@ _REPORT = "report.html"
 _OLD_LIST = ".plotted"
 
 
-def plot(folder: Path) -> list[Path]:
-    """Returns the PNG files, and then the report."""
+def plot(folder: Path, builds: Mapping[bool, str] = {}) -> list[Path]:
+    """Returns the PNG files, and then the report.
+
+    `builds` are those of the runners now, by whether they simulate. Runs of others are flagged.
+    """
     found = read_results(folder, brief=True)
+    if flag_other_builds([cell for each in found for cell in each.cells], builds):
+        note(
+            f"warning: the runner has been rebuilt since runs in {folder} were made, so they are"
+            f" flagged {OTHER_BUILD}. To measure the present code, sweep into another folder."
+        )
     # Drawing makes garbage, and each collection would search every record for it.
     gc.freeze()
     outputs = _outputs(folder)
     outputs.require_free(_declared_files({each.name: each.study for each in found}))
     with outputs:
-        sections = [_write(replace(each, cells=by_host(each.cells)), outputs) for each in found]
+        sections = [_write(replace(each, cells=by_origin(each.cells)), outputs) for each in found]
         report = outputs.write(_REPORT, report_page(sections))
     # A figure that was renamed must not stay behind with its old numbers.
     outputs.remove_others()

@@ -27,6 +27,15 @@ def runner_folder(*names: str) -> Path:
     return Path(built.stdout.rstrip("\n")) / "bin"
 
 
+def built_runner_folder(name: str) -> Path:
+    """Where the runner was last built, if it has been. This builds nothing."""
+    if os.environ.get("GMPLAB_RUNNERS") or not (script := os.environ.get("GMPLAB_LAB")):
+        return runner_folder(name)
+    usual, conda = (Path(script).parent / each / "bin" for each in ("build", "build/conda"))
+    built = [folder for folder in (usual, conda) if (folder / name).exists()]
+    return max(built, key=lambda folder: (folder / name).stat().st_mtime, default=usual)
+
+
 def cache_folder() -> Path:
     """For what can be made again."""
     if chosen := os.environ.get("GMPLAB_CACHE_DIR"):

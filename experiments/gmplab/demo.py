@@ -2,10 +2,11 @@
 
 from pathlib import Path
 
+from .builds import present_builds
 from .checkout import command_name, shipped_studies
 from .results import read_results
 from .study import read_study
-from .sweep import Options, run_study
+from .sweep import require_room, run_study, start_over
 from .terminal import note, print_table
 
 _PARTS = ("native", "scaling", "latency", "steals")
@@ -13,18 +14,20 @@ _PARTS = ("native", "scaling", "latency", "steals")
 
 def run_demo(folder: Path) -> bool:
     """Returns whether every run ended well."""
+    studies = {name: read_study(shipped_studies()[f"demo-{name}"]) for name in _PARTS}
+    require_room(folder, studies)
+    start_over({folder / name: study for name, study in studies.items()})
     parts = {}
-    for place, name in enumerate(_PARTS, 1):
-        study = read_study(shipped_studies()[f"demo-{name}"])
+    for place, (name, study) in enumerate(studies.items(), 1):
         note(f"[{place}/{len(_PARTS)}] {study.title}")
-        run_study(study, folder / name, Options(afresh=True))
+        run_study(study, folder / name)
         (parts[name],) = read_results(folder / name)
 
     from gmplab_analysis import comparison
     from gmplab_analysis.plot import plot
 
     note("Drawing the figures")
-    *figures, report = plot(folder)
+    *figures, report = plot(folder, present_builds())
     cells = parts["native"].cells
     table = comparison.compare(cells, "policy")
     print()

@@ -5,14 +5,32 @@ import resource
 import time
 from pathlib import Path
 
+from .errors import BadInputError
 from .runners import Json
 
 FOREIGN_LOAD = "foreign_load"
+# Under this key a record brings along the attempts that it replaces, on its way to the store.
+DISTURBED_ATTEMPTS = "disturbed_attempts"
 
 _STAT = Path("/proc/stat")
 _MOST_SHARE = 0.1
 # On a large host a tenth would hide several busy programs.
 _MOST_CPUS = 0.5
+# A burst of other work passes. A host that is always busy only makes the sweep this much longer.
+_RETRIES = 2
+
+
+def most_retries() -> int:
+    """How often a sweep repeats one run because others disturbed it."""
+    text = os.environ.get("GMPLAB_DISTURBED_RETRIES") or str(_RETRIES)
+    if not text.isdecimal() or len(text) > 2:
+        raise BadInputError(f"GMPLAB_DISTURBED_RETRIES is '{text}'; it takes a number, 0 to 99")
+    return int(text)
+
+
+def is_worth_repeating(record: Json) -> bool:
+    """Not a run that failed: a second attempt could hide a rare crash."""
+    return FOREIGN_LOAD in record["flags"] and record["status"] == "ok"
 
 
 class Disturbance:

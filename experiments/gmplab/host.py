@@ -14,6 +14,9 @@ from pathlib import Path
 from .errors import LabError, explain
 from .terminal import note
 
+# Set for a study's outside command. If that calls gmplab, it must not wait for its own sweep.
+HAS_TURN = "GMPLAB_HAS_TURN"
+
 
 @dataclass(frozen=True)
 class Host:
@@ -67,8 +70,9 @@ def turn_on_host(*, alone: bool) -> Iterator[None]:
     """
     mode = fcntl.LOCK_EX if alone else fcntl.LOCK_SH
     with ExitStack() as held:
-        with _locked("gmplab-gate.lock", mode):
-            held.enter_context(_locked("gmplab-host.lock", mode))
+        if HAS_TURN not in os.environ:
+            with _locked("gmplab-gate.lock", mode):
+                held.enter_context(_locked("gmplab-host.lock", mode))
         yield
 
 

@@ -8,7 +8,7 @@ from .bench.peers import PEERS, Program, Workshop
 from .errors import BadInputError
 from .results import Results, read_results
 from .study import Study, parse_study
-from .sweep import Options, run_study
+from .sweep import require_room, run_study, start_over
 from .terminal import note
 from .toml_file import Source
 
@@ -20,10 +20,14 @@ def sweep_beside_go(out: Path, *, quick: bool) -> list[Results]:
     go = Workshop().go("go")
     if go is None:
         raise BadInputError(f"like-go needs {PEERS['go'].needs}")
+    paths = sorted(STUDIES.glob("*.toml"))
+    studies = {path.stem: study_with(go, path, quick=quick) for path in paths}
+    require_room(out, studies)
+    start_over({out / name: study for name, study in studies.items()})
     results = []
-    for path in sorted(STUDIES.glob("*.toml")):
-        run_study(study_with(go, path, quick=quick), out / path.stem, Options(afresh=True))
-        results += read_results(out / path.stem)
+    for name, study in studies.items():
+        run_study(study, out / name)
+        results += read_results(out / name)
     return results
 
 

@@ -12,6 +12,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from .errors import BadInputError, unknown
+from .host import HAS_TURN
 from .processes import Limits, NoAnswerError, crash, last_line, run_process
 from .runners import Json, Runners, empty_record, failure_record
 from .study.model import Command, show_label
@@ -74,7 +75,7 @@ def run_command(resolved: Json, seed: int, runners: Runners, limits: Limits) -> 
 
 
 def _printed(command: list[str], text: str, runners: Runners, limits: Limits) -> Json:
-    ended = run_process(command, text, runners.folder, limits, runners.tuning)
+    ended = run_process(command, text, runners.folder, limits, runners.tuning | {HAS_TURN: "1"})
     if not ended.stdout.strip():
         raise crash(ended, "no output")
     try:

@@ -6,8 +6,8 @@ from pathlib import Path
 from .checkout import shipped_studies
 from .errors import BadInputError, unknown
 from .results import read_results
-from .study import read_study
-from .sweep import Options, run_study
+from .study import Study, read_study
+from .sweep import Options, require_room, run_study, start_over
 from .terminal import print_table
 
 # In the order of the findings. A study's title is its claim, and its tables are the evidence.
@@ -33,15 +33,22 @@ def choose_claims(names: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(names or CLAIMS))
 
 
-def reproduce_claim(name: str, out: Path, *, quick: bool, jobs: int | None) -> int:
+def place_claim(name: str, out: Path, *, quick: bool) -> tuple[Study, Path]:
+    """Its study and its folder. Refuses if that holds anything which would be displaced."""
+    study = read_study(shipped_studies()[name], quick=quick)
+    # Apart, so that a quick figure never replaces a full one.
+    folder = out / (f"{name}-quick" if quick else name)
+    require_room(folder, {"": study})
+    return study, folder
+
+
+def reproduce_claim(name: str, study: Study, folder: Path, jobs: int | None) -> int:
     """Sweeps, plots and prints the evidence. Returns the number of runs that failed."""
     from gmplab_analysis.plot import plot
     from gmplab_analysis.tables import Tabulation
 
-    study = read_study(shipped_studies()[name], quick=quick)
-    # Apart, so that a quick figure never replaces a full one.
-    folder = out / (f"{name}-quick" if quick else name)
-    outcome = run_study(study, folder, Options(jobs=jobs, afresh=True))
+    start_over({folder: study})
+    outcome = run_study(study, folder, Options(jobs=jobs))
     *figures, report = plot(folder)
 
     print(f"Claim {name}: {study.title}", study.description, sep="\n", end="\n\n")
@@ -50,7 +57,7 @@ def reproduce_claim(name: str, out: Path, *, quick: bool, jobs: int | None) -> i
         text = Tabulation(results, table).text()
         print_table(text.title, text.header, text.rows)
         print(*text.notes, sep="\n", end="\n\n")
-    if quick:
+    if study.quick:
         print("This is the quick size, so its numbers differ from the published ones.")
     print("Figures, each with a PDF, an SVG and a CSV beside it:", *figures, sep="\n  ")
     print(f"Report: {report}\n")

@@ -67,12 +67,14 @@ class Runners:
         names: Iterable[str] = (NATIVE, SIMULATED),
         folder: Path = Path(),
         plugins: Iterable[Plugin] = (),
+        programs: Path | None = None,
     ) -> None:
+        """Those in `programs`, if that is given, are taken as they are."""
         self.names = sorted(set(names))
         self.folder = folder.absolute()
         self.plugins = list(dict.fromkeys(plugins))
         self.tuning = tuning_variables()
-        self.programs = runner_folder(*self.names)
+        self.programs = programs or runner_folder(*self.names)
         # Linking a plugin changes a runner's hash. Its build remains that of the plain runner,
         # and each plugin is accounted for in the points that use it.
         self._plain_builds: dict[str, str] = {}

@@ -15,7 +15,7 @@ from gmplab_analysis import style
 from gmplab_analysis.defaults import default_figures
 from gmplab_analysis.figures.chart import chart
 from gmplab_analysis.figures.page import compose, pages
-from gmplab_analysis.hosts import by_host
+from gmplab_analysis.hosts import by_origin
 from gmplab_analysis.tables import Tabulation
 
 SHARES = {"running": 5, "scheduling": 1, "searching": 2, "lock_wait": 0, "blocked": 0}
@@ -33,7 +33,7 @@ class Made:
     @cached_property
     def chart(self):
         """Of the study's first figure."""
-        results = replace(self.results, cells=by_host(self.cells))
+        results = replace(self.results, cells=by_origin(self.cells))
         return chart(results, (results.study.exhibits.figure or self.defaults)[0])
 
     @property

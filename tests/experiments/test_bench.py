@@ -14,6 +14,7 @@ from gmplab.bench.peers import Program
 from gmplab.bench.studies import Choice, http_study, tasks_study
 from gmplab.results import Cell
 from gmplab.study import parse_study
+from gmplab.sweep import engine
 from gmplab.toml_file import Source
 from gmplab_analysis.bench.cells import MEAN, with_means
 from gmplab_analysis.measure import Measure
@@ -111,8 +112,44 @@ def test_bad_input_is_named_and_leaves_nothing(lab, options, message):
 def test_another_sweep_is_never_replaced(lab):
     Path("out/http").mkdir(parents=True)
     Path("out/http/bench.toml").write_text("mine")
-    assert "choose another --out" in lab("bench --out out", expect=2).err
+    assert "bench.toml was not written by" in lab("bench --out out", expect=2).err
     assert Path("out/http/bench.toml").read_text() == "mine"
+    Path("s.toml").write_text('workload = "fib"\nrepeats = 1\nset."workload.n" = 2')
+    lab("sweep s.toml --out other/tasks")
+    assert "holds the runs of another study" in lab("bench --out other", expect=2).err
+
+
+def test_ctrl_c_keeps_the_runs_and_the_same_command_resumes(lab, toolchains, monkeypatch):
+    def press_ctrl_c(*_):
+        raise KeyboardInterrupt
+
+    def runs(options=""):
+        return lab(f"export out --format jsonl {options}").records
+
+    with monkeypatch.context() as patch:
+        patch.setattr(engine.Meter, "advance", press_ctrl_c)
+        lab(f"{SMALL} --peers none", expect=130)
+    (kept,) = runs()
+    lab(f"{SMALL} --peers none")
+    assert kept in runs()
+    assert len(runs("--all")) == 4
+    # Once it is complete, the same command measures again.
+    lab(f"{SMALL} --peers none")
+    assert kept not in runs()
+    assert len(runs("--all")) == 8
+
+
+def test_a_narrower_benchmark_never_displaces_a_fuller_one(lab, toolchains):
+    common = "bench --policy gmp --peers none --procs 1 --repeats 1"
+    lab(f"{common} --cases spawn,fib --out results/bench")
+    full = Path("results/bench/bench.csv").read_text()
+    for options, lost in (("fib", "case spawn"), ("spawn,fib --quick", "the full size")):
+        refused = lab(f"{common} --cases {options} --out results/bench", expect=2)
+        assert f"leave out ({lost})" in refused.err
+    ended = lab(f"{common} --cases fib --quick")
+    assert "results/bench-quick-gmp-alone-fib-1p-1x/bench.png" in ended.out
+    assert Path("results/bench/bench.csv").read_text() == full
+    assert len(lab("export results/bench --format jsonl").records) == 2
 
 
 def test_each_runtime_has_each_of_its_cases_once_and_only_threads_at_another_size():

@@ -29,6 +29,26 @@ def test_a_run_waits_for_another_sweeps_if_either_is_native(fake, other_is_nativ
     assert b"1 ok" in waiting.communicate()[0]
 
 
+@pytest.mark.parametrize("line", ["run toy", "calibrate", "calibrate --speed"])
+def test_run_and_calibrate_wait_even_for_a_simulated_run(fake, line):
+    command = [sys.executable, "-m", "gmplab", *line.split()]
+    with turn_on_host(alone=False), subprocess.Popen(command, stderr=subprocess.PIPE) as waiting:
+        said = waiting.stderr.readline()
+        waiting.kill()
+    assert b"taking turns" in said
+    assert not fake.started()
+
+
+def test_a_studys_command_can_call_run_within_the_sweeps_turn(fake, sweep):
+    Path("inner.sh").write_text(
+        f'"{sys.executable}" -m gmplab run toy --json >inner.json\n'
+        """echo '{"metrics": {"wall_ns": 1}}'"""
+    )
+    head = 'workload = "toy"\nrepeats = 1\ntimeout = "50s"\npolicy = "inner"'
+    assert "1 ok" in sweep(f'{head}\ncommands.inner.run = ["sh", "inner.sh"]').out
+    assert len(fake.started()) == 1
+
+
 def test_simulated_runs_of_two_sweeps_share_a_host(fake, sweep):
     with turn_on_host(alone=False):
         assert "1 ok" in sweep('workload = "toy"\nrepeats = 1\nmachine = "big"').out

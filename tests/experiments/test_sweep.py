@@ -7,11 +7,15 @@ import socket
 import subprocess
 import sys
 import time
+from datetime import datetime, timedelta
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 import gmplab
+from gmplab.disturbance import Disturbance
+from gmplab.sweep import engine, schedule
 from gmplab_analysis import statistics
 
 
@@ -192,7 +196,35 @@ def test_builds_are_mixed_only_on_request_and_then_reported(fake, sweep, lab):
     assert len(fake.started()) == 2
     sweep(study(), "--allow-mixed")
     lab("plot out")
-    assert "different builds are mixed" in Path("out/report.html").read_text()
+    assert "different builds are shown apart" in Path("out/report.html").read_text()
+
+
+def table_rows():
+    with Path("out/tables/comparison.csv").open() as file:
+        return list(csv.DictReader(file))
+
+
+def test_after_a_rebuild_plot_flags_the_old_numbers(fake, sweep, lab):
+    sweep(study(repeats=1, head='machine = "big"'))
+    assert "rebuilt" not in lab("plot out").err
+    fake.rebuild()
+    assert "has been rebuilt" in lab("plot out").err
+    assert [row["flags"] for row in table_rows()] == ["other_build"] * 2
+    assert "other_build" in Path("out/figures/wall_ns.svg").read_text()
+    lab("plot out --any-build")
+    assert [row["flags"] for row in table_rows()] == [""] * 2
+
+
+def test_no_ratio_is_taken_between_two_builds(fake, sweep, lab):
+    head = 'machine = "big"'
+    sweep(study(head=head))
+    fake.rebuild()
+    sweep(study('"gmp", "gm", "global"', head=head), "--allow-mixed")
+    lab("plot out")
+    with_ratios = [row for row in table_rows() if row["ratio"] and row["axes.policy"] != "gmp"]
+    assert [(row["axes.build of the runner"], row["axes.policy"]) for row in with_ratios] == [
+        ("first", "gm")
+    ]
 
 
 def test_a_rebuild_during_a_sweep_stops_it(fake, sweep, lab):
@@ -219,6 +251,63 @@ def test_a_native_block_is_never_finished_on_another_host(fake, sweep, lab, monk
     monkeypatch.setattr(socket, "gethostname", lambda: "its-twin")
     sweep(text)
     assert blocks(lab) == [["gmp"], ["gmp", "late"]]
+
+
+@pytest.mark.parametrize(
+    ("machine", "minutes", "new"), [("native", 1, 2), ("native", 3, 4), ("big", 3000, 2)]
+)
+def test_a_native_block_that_is_resumed_after_a_pause_is_repeated_whole(
+    fake, sweep, lab, monkeypatch, machine, minutes, new
+):
+    def press_ctrl_c(*_):
+        if len(fake.started()) == 6:
+            raise KeyboardInterrupt
+
+    text = study('"gmp", "gm", "global", "numa"', head=f'machine = "{machine}"')
+    with monkeypatch.context() as patch:
+        patch.setattr(engine.Meter, "advance", press_ctrl_c)
+        sweep(text, "--jobs 1", expect=130)
+    before = exported(lab)
+    last = max(datetime.fromisoformat(run["environment"]["finished"]) for run in before)
+    clock = SimpleNamespace(now=lambda _: last + timedelta(minutes=minutes))
+    monkeypatch.setattr(schedule, "datetime", clock)
+    assert f"8 ok ({new} new)" in sweep(text).out
+    assert blocks(lab) == [["global", "gm", "gmp", "numa"]] * 2
+    still_used = [run["seed"] for run in exported(lab) if run in before]
+    assert sorted(still_used) == [1] * 4 + [2] * (4 - new)
+    assert all(run in exported(lab, "--all") for run in before)
+
+
+def disturb(monkeypatch, *attempts):
+    """Other programs are busy during those attempts that are true."""
+    monkeypatch.delenv("GMPLAB_DISTURBED_RETRIES")
+    others = (1000 * busy for busy in attempts)
+    monkeypatch.setattr(Disturbance, "others_seconds", lambda _: next(others))
+
+
+def test_a_disturbed_run_is_repeated_at_once_in_its_block_and_kept(fake, sweep, lab, monkeypatch):
+    disturb(monkeypatch, True, False, False, False, True, True, False)
+    assert "4 ok" in sweep(study()).out
+    first, again, *_ = fake.started()
+    assert (first["policy"], first["seed"]) == (again["policy"], again["seed"])
+    assert blocks(lab) == [["gm", "gmp"]] * 2
+    flags = [run["flags"] for run in exported(lab, "--all")]
+    assert flags == [[]] * 4 + [["foreign_load"]] * 3
+    assert "(0 new)" in sweep(study()).out
+
+
+def test_on_a_host_that_stays_busy_a_run_has_three_attempts(fake, sweep, lab, monkeypatch):
+    disturb(monkeypatch, *[True] * 6)
+    assert "at each of 3 attempts" in sweep(study(repeats=1)).err
+    assert "(0 new)" in sweep(study(repeats=1)).out
+    assert len(fake.started()) == 6
+    assert [run["flags"] for run in exported(lab)] == [["foreign_load"]] * 2
+
+
+def test_a_crash_is_not_repeated_away_because_it_was_disturbed(fake, sweep, monkeypatch):
+    disturb(monkeypatch, True)
+    sweep(study('"gmp"', 1, 'set."workload.fault" = "crash"'), expect=1)
+    assert len(fake.started()) == 1
 
 
 def test_users_text_stays_text_in_csv(fake, sweep, lab):

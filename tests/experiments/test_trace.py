@@ -137,6 +137,29 @@ def test_plot_draws_a_timeline_and_who_stole_from_whom(lab, traced):
     assert "Simulated: xeon-2s" in Path("t-timeline.svg").read_text()
 
 
+@pytest.mark.parametrize("option", ["--trace ", "--set trace.file="])
+def test_a_trace_does_not_overwrite_the_runs_input(lab, option):
+    Path("tr.csv").write_text("arrival_ns,service_ns\n0,1000\n")
+    ended = lab(f"run replay --set workload.file=tr.csv {option}tr.csv", expect=2)
+    assert "tr.csv was not written by `run --trace`" in ended.err
+    assert Path("tr.csv").read_text() == "arrival_ns,service_ns\n0,1000\n"
+
+
+def test_a_trace_replaces_an_earlier_one_but_not_if_the_run_is_refused(lab, traced):
+    Path("t.json").touch()
+    traced(TREE)
+    record, _ = traced(CALLS)
+    assert record["settings"]["trace.file"] == str(Path("t.json").absolute())
+    before = Path("t.json").read_bytes()
+    lab(f"run {TREE} --set nonsense=1 --trace t.json", expect=2)
+    assert Path("t.json").read_bytes() == before
+    # As the first release left it.
+    Path(".gmplab-written").unlink()
+    traced(TREE)
+    assert Path("earlier-1/t.json").read_bytes() == before
+    lab(f"run {TREE} --trace /dev/null")
+
+
 def test_a_trace_that_cannot_be_written_is_refused_before_the_run(lab):
     ended = lab(f"run {TREE} --trace nowhere/t.json", expect=2)
     assert "nowhere/t.json': No such file or directory" in ended.err

@@ -340,6 +340,15 @@ def test_a_trial_cannot_win_by_starving_gs_or_by_giving_up_a_workload(tune):
     assert limited["trials"][1]["status"] == "over_max_loss"
 
 
+def test_an_edited_preset_stops_a_tuning_before_its_first_trial(tune):
+    tune(trials=1)
+    Path("out/preset.cpp").write_text("// edited")
+    message = tune(trials=2, expect=2)
+    assert "preset.cpp has been changed since `tune` wrote it" in message
+    assert "trial" not in message
+    assert Path("out/preset.cpp").read_text() == "// edited"
+
+
 def test_a_search_in_which_nothing_can_win_leaves_no_preset(tune):
     tune(trials=1)
     message = tune('[space]\n"handoff.max_threads" = 1', trials=2, expect=1)

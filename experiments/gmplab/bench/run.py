@@ -2,25 +2,30 @@
 
 from pathlib import Path
 
+from gmplab_analysis.outputs import Outputs, begins_with
+
 from ..errors import BadInputError, unknown
 from ..results import Results, read_results
 from ..runners import NATIVE, Runners
-from ..store import FILE_NAME
 from ..study import read_study
-from ..sweep import Options, run_study
+from ..sweep import run_study, start_over
+from ..sweep.afresh import stored_study
 from ..terminal import note
-from .cases import HTTP
+from .cases import HTTP, SMALLER
 from .peers import PEERS, Program, Workshop
-from .studies import HEADER, Choice, http_study, tasks_study
+from .studies import HEADER, QUICK_TITLE, Choice, http_study, tasks_study
 
 _STUDY = "bench.toml"
 
 
 def run_bench(choice: Choice, folder: Path, *, resume: bool) -> tuple[list[Results], list[str]]:
     """Also gives a line on each peer: its version, or why it was skipped."""
-    parts = {"tasks": folder / "tasks", HTTP: folder / HTTP}
-    for part in parts.values():
-        _refuse_another_sweep(part)
+    files = {part: f"{part}/{_STUDY}" for part in ("tasks", HTTP)}
+    inherited = [name for name in files.values() if begins_with(folder / name, HEADER)]
+    outputs = Outputs(folder, "bench (study)", inherited=inherited)
+    outputs.require_free(files.values())
+    for part in files:
+        _require_no_loss(folder / part, choice)
     runners = Runners([NATIVE])
     presets = [preset["name"] for preset in runners.catalogue(NATIVE)["presets"]]
     for name in choice.presets:
@@ -29,23 +34,23 @@ def run_bench(choice: Choice, folder: Path, *, resume: bool) -> tuple[list[Resul
 
     workshop = Workshop()
     peers, remarks = _build_peers(choice, workshop)
-    studies = {}
+    texts = {}
     if set(choice.cases) - {HTTP}:
-        studies["tasks"] = tasks_study(choice, peers)
+        texts["tasks"] = tasks_study(choice, peers)
     if HTTP in choice.cases:
         client = workshop.cmake("http-load")
         assert client
-        studies[HTTP] = http_study(choice, peers, client.path, runners.programs / NATIVE)
+        texts[HTTP] = http_study(choice, peers, client.path, runners.programs / NATIVE)
 
+    with outputs:
+        paths = {folder / part: outputs.write(files[part], text) for part, text in texts.items()}
+    studies = {part: read_study(path) for part, path in paths.items()}
     if not resume:
-        for name in parts.keys() - studies.keys():
-            (parts[name] / FILE_NAME).unlink(missing_ok=True)
+        start_over(studies)
     results = []
-    for name, text in studies.items():
-        parts[name].mkdir(parents=True, exist_ok=True)
-        (parts[name] / _STUDY).write_text(text, encoding="utf-8")
-        run_study(read_study(parts[name] / _STUDY), parts[name], Options(afresh=not resume))
-        results += read_results(parts[name])
+    for part, study in studies.items():
+        run_study(study, part)
+        results += read_results(part)
     return results, remarks
 
 
@@ -69,8 +74,23 @@ def _build(name: str, workshop: Workshop) -> Program | None:
     return PEERS[name].build(workshop, name)
 
 
-def _refuse_another_sweep(part: Path) -> None:
-    study = part / _STUDY
-    ours = study.is_file() and study.read_bytes().startswith(HEADER.encode())
-    if not ours and (study.exists() or (part / FILE_NAME).exists()):
-        raise BadInputError(f"{part} holds a sweep that bench would replace; choose another --out")
+def _require_no_loss(part: Path, choice: Choice) -> None:
+    """New results may take the place only of those that they measure again, at no smaller size."""
+    if (stored := stored_study(part)) is None:
+        return
+    if not stored.source.text.startswith(HEADER):
+        raise BadInputError(f"{part} holds the runs of another study; choose another --out")
+    asked = {
+        "case": choice.cases,
+        "policy": [*choice.presets, *choice.peers],
+        "procs": choice.procs,
+    }
+    lost = ["the full size"] * (choice.quick and not stored.title.endswith(QUICK_TITLE))
+    for axis, labels in asked.items():
+        had = dict.fromkeys(str(label).removesuffix(SMALLER) for label in stored.labels(axis))
+        lost += [f"{axis} {label}" for label in had if label not in map(str, labels)]
+    if lost:
+        raise BadInputError(
+            f"{part} holds results that these options leave out ({', '.join(lost)});"
+            " choose another --out"
+        )

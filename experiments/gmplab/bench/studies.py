@@ -11,6 +11,7 @@ from .peers import PEERS, THREADS, Program
 
 # The first line of each, by which a folder is known to be bench's own.
 HEADER = "# Written by `bench`, which replaces it.\n"
+QUICK_TITLE = " at the quick size"
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,7 @@ def _study(
     exclusions: Sequence[Mapping[str, object]],
 ) -> str:
     keys = {
-        "title": "gmplab and its peers" + " at the quick size" * choice.quick,
+        "title": "gmplab and its peers" + QUICK_TITLE * choice.quick,
         "description": " ".join(f"{name}: {each.version}." for name, each in peers.items()),
         "repeats": choice.repeats,
         # FIFO order keeps gigabytes of stacks live, and a small host must survive that.

@@ -9,9 +9,12 @@ from typer import Option
 from ..errors import BadInputError, unknown
 from .options import AsJson
 
+_PRESETS = "gmp,fast"
+_REPEATS = 7
+
 
 def bench(
-    policy: Annotated[str, Option(metavar="PRESET,...", help="The presets to run.")] = "gmp,fast",
+    policy: Annotated[str, Option(metavar="PRESET,...", help="The presets to run.")] = _PRESETS,
     peers: Annotated[
         str | None,
         Option(metavar="PEER,...", help="Of go, tokio, boost-fiber, onetbb and threads; or none."),
@@ -27,17 +30,20 @@ def bench(
     procs: Annotated[
         str | None, Option(metavar="N,...", help="Numbers of Ps. Default: 1, and one for each CPU.")
     ] = None,
-    repeats: Annotated[int, Option(min=1, max=1000, metavar="N", help="Runs of each.")] = 7,
+    repeats: Annotated[int, Option(min=1, max=1000, metavar="N", help="Runs of each.")] = _REPEATS,
     quick: Annotated[bool, Option("--quick", help="Small sizes, for a first look.")] = False,
-    out: Annotated[Path, Option(metavar="DIR", help="Where the results go.")] = Path(
-        "results/bench"
-    ),
+    out: Annotated[
+        Path | None,
+        Option(metavar="DIR", help="Default: results/bench, with any options that narrow it."),
+    ] = None,
     resume: Annotated[
-        bool, Option("--resume", help="Keep the runs that DIR holds, and add the rest.")
+        bool, Option("--resume", help="Keep the runs that DIR holds, even if they are complete.")
     ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Compare gmplab with Go, Tokio and other runtimes."""
+    from gmplab_analysis.bench import present, require_room_to_present
+
     from ..bench.cases import CASES
     from ..bench.peers import PEERS
     from ..bench.run import run_bench
@@ -51,10 +57,19 @@ def bench(
         repeats=repeats,
         quick=quick,
     )
+    if out is None:
+        # Each narrower benchmark has a folder of its own, so that it displaces no fuller one.
+        narrowed = [
+            *["quick"] * quick,
+            *(choice.presets if policy != _PRESETS else []),
+            *([] if peers is None else choice.peers or ["alone"]),
+            *([] if cases is None else choice.cases),
+            *([] if procs is None else [f"{count}p" for count in choice.procs]),
+            *[f"{repeats}x"] * (repeats < _REPEATS),
+        ]
+        out = Path("results", "-".join(["bench", *narrowed]))
+    require_room_to_present(out)
     results, remarks = run_bench(choice, out, resume=resume)
-
-    from gmplab_analysis.bench import present
-
     raise typer.Exit(0 if present(results, remarks, out, as_json=as_json) else 1)
 
 

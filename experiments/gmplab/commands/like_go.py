@@ -10,22 +10,25 @@ def like_go(
     quick: Annotated[
         bool, Option("--quick", help="Use fewer and shorter runs, which show only the shape.")
     ] = False,
-    out: Annotated[Path, Option(metavar="DIR", help="Its earlier results are replaced.")] = Path(
-        "results/like-go"
-    ),
+    out: Annotated[
+        Path | None,
+        Option(metavar="DIR", help="Default: results/like-go, or results/like-go-quick."),
+    ] = None,
 ) -> None:
     """Overlay real Go and gmp on latency, CPU time and threads."""
     from gmplab_analysis.plot import plot
     from gmplab_analysis.tables import Tabulation
 
+    from ..builds import present_builds
     from ..like_go import faults, sweep_beside_go
     from ..terminal import print_table
 
+    out = out or Path("results/like-go-quick" if quick else "results/like-go")
     swept = sweep_beside_go(out, quick=quick)
     if found := [fault for results in swept for fault in faults(results)]:
         raise LabError("\n  ".join([f"the runs in {out} cannot be compared:", *found]))
 
-    *figures, report = plot(out)
+    *figures, report = plot(out, present_builds())
     for results in swept:
         for table in results.study.exhibits.table:
             text = Tabulation(results, table).text()

@@ -17,6 +17,9 @@ def plot(
     end: Annotated[
         str | None, Option("--to", metavar="TIME", help="Of a trace: where to end.")
     ] = None,
+    any_build: Annotated[
+        bool, Option("--any-build", help="Do not flag the runs of an earlier build of the runner.")
+    ] = False,
 ) -> None:
     """Draw a sweep's figures and write its report, or draw a trace."""
     if path.is_file() or (path.suffix == ".json" and not path.is_dir()):
@@ -28,7 +31,9 @@ def plot(
     else:
         from gmplab_analysis.plot import plot
 
-        print(*plot(path), sep="\n")
+        from ..builds import present_builds
+
+        print(*plot(path, {} if any_build else present_builds()), sep="\n")
 
 
 def _time(option: str, text: str | None) -> float | None:

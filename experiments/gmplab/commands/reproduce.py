@@ -21,13 +21,13 @@ def reproduce(
     jobs: Jobs = None,
 ) -> None:
     """Run the studies behind the findings afresh, and draw their figures."""
-    from ..reproduce import choose_claims, reproduce_claim
+    from ..reproduce import choose_claims, place_claim, reproduce_claim
     from ..terminal import note
 
-    claims = choose_claims(names or [])
+    claims = {name: place_claim(name, out, quick=quick) for name in choose_claims(names or [])}
     failed = 0
-    for place, name in enumerate(claims, 1):
+    for place, (name, (study, folder)) in enumerate(claims.items(), 1):
         note(f"[{place}/{len(claims)}] {name}")
-        failed += reproduce_claim(name, out, quick=quick, jobs=jobs)
+        failed += reproduce_claim(name, study, folder, jobs)
     if failed:
         raise LabError(f"{failed} runs failed; the report gives the causes")

@@ -38,7 +38,8 @@ CREATE TABLE points (
   template INTEGER NOT NULL REFERENCES templates, resolved TEXT NOT NULL);
 -- Runs that share a seed and are shuffled together.
 CREATE TABLE blocks (id INTEGER PRIMARY KEY, seed INTEGER NOT NULL, simulated INTEGER NOT NULL);
--- The points that a block is to run. A run of any other has been superseded.
+-- The points that a block is to run. A run of any other has been superseded. No run is
+-- ever deleted.
 CREATE TABLE members (
   block INTEGER NOT NULL REFERENCES blocks, point TEXT NOT NULL REFERENCES points,
   PRIMARY KEY (block, point)) WITHOUT ROWID;
@@ -75,16 +76,12 @@ def open_to_read(folder: Path) -> Iterator[sqlite3.Connection]:
 
 
 @contextmanager
-def open_to_write(folder: Path, *, afresh: bool) -> Iterator[sqlite3.Connection]:
-    with _locked(folder):
-        if afresh:
-            for name in (f"{FILE_NAME}-journal", FILE_NAME):
-                (folder / name).unlink(missing_ok=True)
-        with _connect(folder) as database:
-            if _is_blank(database):
-                database.executescript(_TABLES)
-            _check_format(database, folder)
-            yield database
+def open_to_write(folder: Path) -> Iterator[sqlite3.Connection]:
+    with _locked(folder), _connect(folder) as database:
+        if _is_blank(database):
+            database.executescript(_TABLES)
+        _check_format(database, folder)
+        yield database
 
 
 @contextmanager

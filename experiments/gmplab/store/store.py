@@ -72,11 +72,7 @@ class Store:
     @without_collector()
     def begin(self, study: Study, points: Sequence[Point], plugins: Sequence[Plugin]) -> None:
         """Puts `study` in force. The runs of any earlier one stay."""
-        steps = [asdict(step) for step in (study.ablation and study.ablation.steps) or ()]
-        digests = [plugin.digest for plugin in plugins]
-        row = (study.source.name, study.source.text, study.quick, to_text(steps), to_text(digests))
-        before = [(at, each.spelling, each.axes) for at, each in self.planned().items()]
-        same_points = before == [(point.id, point.spelling, point.axes) for point in points]
+        row, same_points = _as_row(study, plugins), self._has_planned(points)
         if same_points and row == self._study_row():
             return
         with self._database as database:
@@ -89,6 +85,15 @@ class Store:
                 )
             if not same_points:
                 self._put_points(points)
+
+    def has_in_force(
+        self, study: Study, points: Sequence[Point], plugins: Sequence[Plugin]
+    ) -> bool:
+        return self._has_planned(points) and _as_row(study, plugins) == self._study_row()
+
+    def _has_planned(self, points: Sequence[Point]) -> bool:
+        before = [(at, each.spelling, each.axes) for at, each in self.planned().items()]
+        return before == [(point.id, point.spelling, point.axes) for point in points]
 
     def _put_points(self, points: Sequence[Point]) -> None:
         templates: dict[tuple[str, ...], tuple[int, Json]] = {}
@@ -194,11 +199,29 @@ class Store:
                 packed = pack(record, point.resolved)
                 database.execute("INSERT INTO records VALUES (?, ?, ?, ?)", (run, *packed))
 
+    def supersede_all(self) -> int:
+        """Takes every run out of use, and keeps it. Returns how many had been in use."""
+        with self._database as database:
+            query = "SELECT count(*) FROM runs JOIN members USING (block, point)"
+            (count,) = database.execute(query).fetchone()
+            database.execute("DELETE FROM members")
+        return int(count)
+
+    def last_finished(self, block: int) -> datetime:
+        """When the latest run of a block that has begun ended."""
+        query = """SELECT point, record, histograms FROM runs JOIN records ON run = runs.id
+                   WHERE block = ? ORDER BY runs.id DESC LIMIT 1"""
+        at, text, histograms = self._database.execute(query, (block,)).fetchone()
+        record = unpack(text, histograms, None, self._points[at].resolved)
+        return datetime.fromisoformat(record["environment"]["finished"])
+
     def count_runs(self) -> int:
         return int(self._database.execute("SELECT count(*) FROM runs").fetchone()[0])
 
     def origins(self) -> list[Origin]:
+        """Of the runs that have not been superseded."""
         query = """SELECT DISTINCT simulated, build, host_kind FROM runs
+                   JOIN members USING (block, point)
                    JOIN blocks ON blocks.id = block ORDER BY 1, 2, 3"""
         return [Origin(bool(row[0]), *row[1:]) for row in self._database.execute(query)]
 
@@ -222,6 +245,12 @@ class Store:
             yield record, bool(current)
 
 
+def _as_row(study: Study, plugins: Sequence[Plugin]) -> tuple[str, str, int, str, str]:
+    steps = [asdict(step) for step in (study.ablation and study.ablation.steps) or ()]
+    digests = [plugin.digest for plugin in plugins]
+    return study.source.name, study.source.text, study.quick, to_text(steps), to_text(digests)
+
+
 @contextmanager
 def read_store(folder: Path) -> Iterator[Store]:
     with open_to_read(folder) as database:
@@ -229,7 +258,7 @@ def read_store(folder: Path) -> Iterator[Store]:
 
 
 @contextmanager
-def write_store(folder: Path, *, afresh: bool = False) -> Iterator[Store]:
-    """The folder's store, made if need be, for this process alone. `afresh` empties it."""
-    with open_to_write(folder, afresh=afresh) as database:
+def write_store(folder: Path) -> Iterator[Store]:
+    """The folder's store, made if need be, for this process alone."""
+    with open_to_write(folder) as database:
         yield Store(database)

@@ -89,7 +89,7 @@ def _sample(tasks: Sequence[Task], site: Site, measures: MeasureCheck) -> tuple[
         if (left := deadline - time.monotonic()) <= 0:
             break
         limits = replace(task.limits, seconds=min(task.limits.seconds or left, left))
-        for _, record in site.execute([replace(task, limits=limits)]):
+        for _, record in site.execute([replace(task, limits=limits, retries=0)]):
             measures.see(task.point, record)
             samples.append(record["environment"]["elapsed_s"])
             if record["status"] == "timeout" and limits != task.limits:

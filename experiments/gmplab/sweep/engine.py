@@ -30,8 +30,6 @@ class Options:
     retry: bool = False
     retry_disturbed: bool = False
     allow_mixed: bool = False
-    # Throws away what the folder holds.
-    afresh: bool = False
     # The address of a Dask scheduler, and how long it may be without a worker.
     cluster: str | None = None
     wait_seconds: float = 600
@@ -48,7 +46,7 @@ class Outcome:
     unplanned: int
     # Points whose interval is still too wide at the most repeats.
     too_wide: int
-    # Runs with the flag foreign_load.
+    # Runs that still had the flag foreign_load at their last attempt.
     disturbed: int
 
     @property
@@ -83,17 +81,22 @@ def _warn_of_overridden_presets(study: Study) -> None:
 def run_study(study: Study, folder: Path, options: Options | None = None) -> Outcome:
     options = options or Options()
     with ExitStack() as stack:
-        # A bad study leaves no new folder behind, and empties no old one.
-        resumed = (folder / FILE_NAME).exists() and not options.afresh
+        # A bad study leaves no new folder behind.
+        resumed = (folder / FILE_NAME).exists()
         store = stack.enter_context(write_store(folder)) if resumed else None
         site = stack.enter_context(open_site(study, options, store))
         planned = prepare(study, site, store)
-        store = store or stack.enter_context(write_store(folder, afresh=options.afresh))
+        store = store or stack.enter_context(write_store(folder))
 
         schedules = schedules_for(planned, store, options)
         for schedule in schedules:
-            if _difference(store, site, schedule) and schedule.known_tasks(site.native_hosts()):
+            if difference(store, site, schedule) and schedule.known_tasks(site.native_hosts()):
                 refuse_to_mix(store, site, schedule, options)
+            if schedule.cut_by_a_pause:
+                note(
+                    f"Repeating the {schedule.cut_by_a_pause:,} native runs of interrupted blocks,"
+                    " since the host may have drifted meanwhile"
+                )
         _keep_sources(site.resolver.plugins, folder)
         store.begin(planned.study, planned.points, site.resolver.plugins)
 
@@ -103,9 +106,9 @@ def run_study(study: Study, folder: Path, options: Options | None = None) -> Out
             if tasks := schedule.next_round(site.native_hosts()):
                 refuse_to_mix(store, site, schedule, options)
                 new += _run(schedule, tasks, site, measures)
-            elif difference := _difference(store, site, schedule):
+            elif unlike := difference(store, site, schedule):
                 note(
-                    f"warning: no {schedule.kind} run is left, but the folder holds {difference}."
+                    f"warning: no {schedule.kind} run is left, but the folder holds {unlike}."
                     " To measure again, sweep into another folder."
                 )
             schedule.save()
@@ -160,14 +163,14 @@ def schedules_for(planned: Plan, store: Store, options: Options) -> list[Schedul
 
 def refuse_to_mix(store: Store, site: Site, schedule: Schedule, options: Options) -> None:
     """For a schedule that has a run to make."""
-    if not options.allow_mixed and (difference := _difference(store, site, schedule)):
+    if not options.allow_mixed and (unlike := difference(store, site, schedule)):
         raise BadInputError(
-            f"the folder holds {difference}. Sweep into another folder, or add --allow-mixed,"
+            f"the folder holds {unlike}. Sweep into another folder, or add --allow-mixed,"
             " which the figures will then report"
         )
 
 
-def _difference(store: Store, site: Site, schedule: Schedule) -> str | None:
+def difference(store: Store, site: Site, schedule: Schedule) -> str | None:
     """How the store's runs are unlike those that would be made now."""
     runner = SIMULATED if schedule.simulated else NATIVE
     build = site.resolver.build(runner)

@@ -6,6 +6,7 @@ from typing import Self
 
 from rich.progress import BarColumn, Progress, TextColumn
 
+from ..disturbance import FOREIGN_LOAD
 from ..runners import Json
 from ..study.model import show_place
 from ..terminal import console
@@ -32,6 +33,7 @@ class Meter:
         self._task = self._bar.add_task(f"{kind} runs")
         self._started = self._shown = time.monotonic()
         self.done = self._total = 0
+        self._told_of_load = False
 
     def __enter__(self) -> Self:
         self._bar.start()
@@ -55,6 +57,12 @@ class Meter:
             at = show_place({**task.point.axes, "seed": task.seed})
             cause = record.get("error", "").partition("\n")[0]
             self._out.print(f"{record['status']} at {at}: {cause}")
+        elif task.retries and FOREIGN_LOAD in record["flags"] and not self._told_of_load:
+            self._told_of_load = True
+            self._out.print(
+                f"Other programs disturbed a run at each of {task.retries + 1} attempts."
+                " Stop them: such runs take longer, and are flagged."
+            )
         now = time.monotonic()
         pause = _SECONDS_BETWEEN_LOG_LINES if self._bar.disable else _SECONDS_BETWEEN_FRAMES
         if self.done < self._total and (self.done == 1 or now - self._shown >= pause):

@@ -7,14 +7,18 @@ repeats that go on until an interval is narrow need one for each look at the int
 A block is a set of points that run one seed, shuffled together. A native ratio is taken only
 within a block, so a native point is not done with a seed until it has shared a block with each of
 its baselines. Whatever lacks that goes into a new block, and takes its baselines along.
+Runs of one block must be close in time, so a native block that is resumed after a pause is
+superseded and run again.
 """
 
 import itertools
 import random
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from datetime import UTC, datetime, timedelta
 
 from ..bulk import without_collector
+from ..disturbance import DISTURBED_ATTEMPTS, most_retries
 from ..plan import Point
 from ..runners import Json, Value
 from ..store import Block, Store, Trial
@@ -23,6 +27,9 @@ from .repeats import Repeats
 from .task import Task
 
 _Trials = Mapping[Value | None, Trial]
+
+# Long enough to press Ctrl-C and give the command again, and less than many blocks take.
+_LONGEST_PAUSE = timedelta(minutes=2)
 
 
 class Schedule:
@@ -43,7 +50,13 @@ class Schedule:
             if block.simulated == self.simulated and block.seed in study.seeds
         }
         self._unsaved: dict[int, Block] = {}
+        self._retries = 0 if self.simulated else most_retries()
         self.repeats = Repeats(study, points, self._blocks.values())
+        # How many runs are superseded because the rest of their block would come too late.
+        self.cut_by_a_pause = 0
+        for block in filter(self._was_left_too_long, self._blocks.values()):
+            self.cut_by_a_pause += sum(map(len, block.members.values()))
+            self._drop(block, list(block.members))
 
     def forget(self, is_spoilt: Callable[[Trial], bool]) -> None:
         """Has such runs made again. A search starts over if any of its probes is one."""
@@ -71,10 +84,15 @@ class Schedule:
         self._unsaved.clear()
 
     def commit(self, task: Task, record: Json) -> None:
+        # An attempt that was repeated is kept in a block without members, as a superseded run.
+        disturbed = record.pop(DISTURBED_ATTEMPTS, [])
+        runs = [(self._block_apart(task, each), task.point, each) for each in disturbed]
+        runs.append((task.block, task.point, record))
         if search := self._study.search:
             with self._study.source.blaming(("search", "measure")):
-                record["probe"] = {"value": task.probe, "met": search.is_met_by(record)}
-        self._store.add([(task.block, task.point, record)])
+                for _, _, each in runs:
+                    each["probe"] = {"value": task.probe, "met": search.is_met_by(each)}
+        self._store.add(runs)
         block = self._blocks[task.block]
         block.members[task.point.id][task.probe] = Trial.of(record)
         block.host = record["environment"]["host"]
@@ -92,11 +110,26 @@ class Schedule:
                 for trial in trials.values():
                     yield at, trial
 
+    def _was_left_too_long(self, block: Block) -> bool:
+        if self.simulated or not any(block.members.values()) or not any(self._unfinished(block)):
+            return False
+        return datetime.now(UTC) - self._store.last_finished(block.id) > _LONGEST_PAUSE
+
+    def _block_apart(self, task: Task, record: Json) -> int:
+        number = self._next_number()
+        block = Block(number, task.seed, self.simulated, host=record["environment"]["host"])
+        self._all_blocks.append(block)
+        self._store.put_blocks([block])
+        return number
+
+    def _next_number(self) -> int:
+        return max((block.id for block in self._all_blocks), default=0) + 1
+
     def _tasks(self) -> list[Task]:
         by_seed = defaultdict(list)
         for block in self._blocks.values():
             by_seed[block.seed].append(block)
-        numbers = itertools.count(max((block.id for block in self._all_blocks), default=0) + 1)
+        numbers = itertools.count(self._next_number())
         tasks: list[Task] = []
         for seed, wanted in self.repeats.wanted():
             self._enrol(seed, wanted, by_seed[seed], numbers)
@@ -132,9 +165,16 @@ class Schedule:
             return []
         order = [at for at in self._points if at in block.members]
         random.Random(block.seed).shuffle(order)
-        limits = self._study.limits
         return [
-            Task(self._points[at], block.seed, block.id, limits, self._probe(left[at]), block.host)
+            Task(
+                self._points[at],
+                block.seed,
+                block.id,
+                self._study.limits,
+                self._probe(left[at]),
+                block.host,
+                self._retries,
+            )
             for at in order
             if at in left
         ]

@@ -4,7 +4,7 @@ import time
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from ..disturbance import Disturbance
+from ..disturbance import DISTURBED_ATTEMPTS, Disturbance, is_worth_repeating
 from ..errors import LabError
 from ..host import Host, turn_on_host
 from ..outside import run_command
@@ -23,6 +23,8 @@ class Task:
     probe: Value | None = None
     # Where its block began. A native block stays there.
     host: str | None = None
+    # How often it is run again if other programs disturb it.
+    retries: int = 0
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,12 @@ def perform(task: Task, bench: Bench) -> Json:
     if simulated and record.get("error", "").startswith(MEMORY_RAN_OUT):
         # The runs beside it may have had the memory. A record must not depend on its neighbours.
         record = _take_turn(task, bench, alone=True)
-    return record
+    # A disturbed run is repeated at once, so that it stays beside the others of its block.
+    disturbed: list[Json] = []
+    while len(disturbed) < task.retries and is_worth_repeating(record):
+        disturbed.append(record)
+        record = _take_turn(task, bench, alone=True)
+    return record | {DISTURBED_ATTEMPTS: disturbed} if disturbed else record
 
 
 def _take_turn(task: Task, bench: Bench, *, alone: bool) -> Json:
