@@ -12,7 +12,7 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 COMMANDS = get_command(app).commands
 # Of the script itself.
-BUILT_IN = {"build", "dask"}
+BUILT_IN = {"build"}
 
 
 def prose(page):
@@ -53,7 +53,7 @@ def test_every_page_and_picture_can_be_reached_from_the_readme():
 def test_commands_are_shown_with_options_that_they_have(page):
     text = page.read_text(encoding="utf-8").replace("\\\n", "")
     for name, rest in re.findall(r"\./lab ([a-z][\w-]*)([^`&#\n]*)", text):
-        if name not in BUILT_IN:
+        if name not in {*BUILT_IN, "dask"}:  # The options of `dask` are Dask's own.
             options = {option for each in COMMANDS[name].params for option in each.opts}
             assert set(re.findall(r"(?<![\w-])--[\w-]+", rest)) - options - {"--help"} == set()
 

@@ -21,6 +21,7 @@ _COMMANDS = (
     "bench",
     "like_go",
     "sweep",
+    "dask",
     "tune",
     "reproduce",
     "plot",
@@ -32,6 +33,8 @@ _COMMANDS = (
     "test",
 )
 
+_PASSES_OPTIONS_ON = {"ignore_unknown_options": True, "allow_interspersed_args": False}
+
 app = typer.Typer(
     help="Compare schedulers on real and simulated cores.",
     add_completion=False,
@@ -42,7 +45,8 @@ app = typer.Typer(
 )
 for _name in _COMMANDS:
     _function = getattr(import_module(f"gmplab.commands.{_name}"), _name)
-    app.command(_name.rstrip("_").replace("_", "-"))(_function)
+    _settings = _PASSES_OPTIONS_ON if _name == "dask" else None
+    app.command(_name.rstrip("_").replace("_", "-"), context_settings=_settings)(_function)
 
 
 def main() -> None:

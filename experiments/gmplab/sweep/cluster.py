@@ -16,14 +16,15 @@ from contextlib import contextmanager, suppress
 from queue import Empty, SimpleQueue
 from typing import Any
 
-from distributed import Client, Future, KilledWorker
-from distributed.comm.addressing import get_address_host_port
+import dask.config
+from distributed import Client, Future, KilledWorker, Security
 from distributed.comm.core import CommClosedError
 
 from ..errors import BadInputError, LabError
 from ..processes import NoAnswerError, StoppedError
 from ..runners import NATIVE, Json, RefusedError, Request, Runners, failure_record
 from ..terminal import note
+from .credentials import advice_on_refusal, scheduler_address, tls_settings
 from .task import Task, perform, stamped
 from .workers import POLL_SECONDS, Worker, Workers, submit
 
@@ -38,14 +39,18 @@ def connect(
     address: str, runners: Runners, known_kinds: Collection[str], wait_seconds: float
 ) -> Iterator[Cluster]:
     """Native runs go to hosts of one kind: one of `known_kinds` if there is any."""
-    _check_address(address)
+    secure = scheduler_address("--cluster", address)
     # They log tracebacks for what is reported below.
     for name in ("distributed", "distributed.client", "tornado.application"):
         logging.getLogger(name).setLevel(logging.CRITICAL)
+    with dask.config.set(tls_settings()):
+        security = Security()
     try:
-        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+        client = Client(secure, timeout=_CONNECT_SECONDS, set_as_default=False, security=security)
     except (OSError, ValueError, TypeError) as error:
-        raise BadInputError(f"cannot reach a Dask scheduler at {address}: {error}") from None
+        raise BadInputError(
+            f"cannot reach a Dask scheduler of yours at {address} ({error}). {advice_on_refusal()}"
+        ) from None
     try:
         yield Cluster(client, runners, known_kinds, wait_seconds)
     except Exception as error:
@@ -59,17 +64,6 @@ def connect(
     finally:
         with suppress(TimeoutError):
             client.close()
-
-
-def _check_address(address: str) -> None:
-    """Given none, Dask starts a cluster of its own. Given a malformed one, it hangs for a while."""
-    with suppress(ValueError):
-        host, port = get_address_host_port(address)
-        if host and 0 < port < 2**16:
-            return
-    raise BadInputError(
-        f"--cluster is '{address}'; it takes the scheduler's address, as in tcp://HOST:8786"
-    )
 
 
 class Cluster:
