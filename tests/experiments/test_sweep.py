@@ -15,7 +15,7 @@ import pytest
 
 import gmplab
 from gmplab.disturbance import Disturbance
-from gmplab.sweep import engine, schedule
+from gmplab.sweep import engine, schedule, task
 from gmplab_analysis import statistics
 
 
@@ -269,13 +269,36 @@ def test_a_native_block_that_is_resumed_after_a_pause_is_repeated_whole(
         sweep(text, "--jobs 1", expect=130)
     before = exported(lab)
     last = max(datetime.fromisoformat(run["environment"]["finished"]) for run in before)
-    clock = SimpleNamespace(now=lambda _: last + timedelta(minutes=minutes))
+    later = last + timedelta(minutes=minutes)
+    clock = SimpleNamespace(now=lambda _: later, fromisoformat=datetime.fromisoformat)
     monkeypatch.setattr(schedule, "datetime", clock)
     assert f"8 ok ({new} new)" in sweep(text).out
     assert blocks(lab) == [["global", "gm", "gmp", "numa"]] * 2
     still_used = [run["seed"] for run in exported(lab) if run in before]
     assert sorted(still_used) == [1] * 4 + [2] * (4 - new)
     assert all(run in exported(lab, "--all") for run in before)
+
+
+@pytest.mark.parametrize(
+    ("hours", "made"),
+    [([0, 0, 9, 9], 4), ([0, 9, 9, 9, 9, 9], 6), (range(8), 8)],
+    ids=["between blocks", "within a block", "before every run"],
+)
+def test_a_pause_within_a_block_of_a_running_sweep_has_it_repeated_once(
+    fake, sweep, lab, monkeypatch, hours, made
+):
+    ends = iter(hours)
+    clock = SimpleNamespace(now=lambda zone: datetime.now(zone) + timedelta(hours=next(ends)))
+    monkeypatch.setattr(task, "datetime", clock)
+    assert f"4 ok ({made} new)" in sweep(study()).out
+    assert blocks(lab) == [["gm", "gmp"]] * 2
+
+
+def test_a_quick_sweep_does_not_displace_a_full_one(fake, sweep):
+    text = study(axes="[quick]\nrepeats = 1")
+    sweep(text, "--quick")
+    sweep(text)
+    assert "runs of the full size" in sweep(text, "--quick", expect=2).err
 
 
 def disturb(monkeypatch, *attempts):

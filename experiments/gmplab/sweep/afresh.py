@@ -13,7 +13,15 @@ from ..errors import BadInputError
 from ..store import FILE_NAME, Store, read_store, write_store
 from ..study import Study
 from ..terminal import note
-from .engine import Options, Plan, difference, prepare, runners_for, schedules_for
+from .engine import (
+    Options,
+    Plan,
+    difference,
+    prepare,
+    refuse_to_displace_full_size,
+    runners_for,
+    schedules_for,
+)
 from .site import ThisHost
 
 
@@ -38,11 +46,7 @@ def require_room(folder: Path, studies: Mapping[str, Study]) -> None:
                 f"{folder / name} holds the runs of another study, {stored.source.name};"
                 " choose another --out"
             )
-        if study.quick and not stored.quick:
-            raise BadInputError(
-                f"{folder / name} holds runs of the full size, which quick ones must not displace;"
-                " choose another --out"
-            )
+        refuse_to_displace_full_size(stored, study, folder / name)
     require_room_to_plot(folder, studies)
 
 

@@ -84,6 +84,8 @@ def run_study(study: Study, folder: Path, options: Options | None = None) -> Out
         # A bad study leaves no new folder behind.
         resumed = (folder / FILE_NAME).exists()
         store = stack.enter_context(write_store(folder)) if resumed else None
+        if study.quick and store and (stored := store.study()):
+            refuse_to_displace_full_size(stored, study, folder)
         site = stack.enter_context(open_site(study, options, store))
         planned = prepare(study, site, store)
         store = store or stack.enter_context(write_store(folder))
@@ -159,6 +161,14 @@ def schedules_for(planned: Plan, store: Store, options: Options) -> list[Schedul
                 schedule.forget(options.asks_again_for)
             schedules.append(schedule)
     return schedules
+
+
+def refuse_to_displace_full_size(stored: Study, study: Study, folder: Path) -> None:
+    if study.quick and not stored.quick:
+        raise BadInputError(
+            f"{folder} holds runs of the full size, which quick ones must not displace;"
+            " choose another --out"
+        )
 
 
 def refuse_to_mix(store: Store, site: Site, schedule: Schedule, options: Options) -> None:

@@ -7,8 +7,8 @@ repeats that go on until an interval is narrow need one for each look at the int
 A block is a set of points that run one seed, shuffled together. A native ratio is taken only
 within a block, so a native point is not done with a seed until it has shared a block with each of
 its baselines. Whatever lacks that goes into a new block, and takes its baselines along.
-Runs of one block must be close in time, so a native block that is resumed after a pause is
-superseded and run again.
+Runs of one block must be close in time, so a native block with a long pause in it is superseded
+and run again.
 """
 
 import itertools
@@ -57,6 +57,11 @@ class Schedule:
         for block in filter(self._was_left_too_long, self._blocks.values()):
             self.cut_by_a_pause += sum(map(len, block.members.values()))
             self._drop(block, list(block.members))
+        # While the sweep goes on: when each host last ended a run, the blocks that have waited too
+        # long since they began, and the seeds that have been run again for that.
+        self._last_ended: dict[str, datetime] = {}
+        self._paused: set[int] = set()
+        self._seeds_repeated: set[int] = set()
 
     def forget(self, is_spoilt: Callable[[Trial], bool]) -> None:
         """Has such runs made again. A search starts over if any of its probes is one."""
@@ -93,9 +98,18 @@ class Schedule:
                 for _, _, each in runs:
                     each["probe"] = {"value": task.probe, "met": search.is_met_by(each)}
         self._store.add(runs)
+        for _, _, each in runs:
+            self._notice_a_pause(each["environment"])
         block = self._blocks[task.block]
         block.members[task.point.id][task.probe] = Trial.of(record)
         block.host = record["environment"]["host"]
+        # Only once a block has ended are none of its runs under way. Each seed is repeated once,
+        # or two sweeps that take turns at long runs would never end.
+        paused = block.id in self._paused and block.seed not in self._seeds_repeated
+        if paused and not any(self._unfinished(block)):
+            self._seeds_repeated.add(block.seed)
+            self._drop(block, list(block.members))
+            self.save()
 
     def runs_left(self) -> int:
         """As far as is known. A search may end one probe sooner."""
@@ -111,9 +125,21 @@ class Schedule:
                     yield at, trial
 
     def _was_left_too_long(self, block: Block) -> bool:
-        if self.simulated or not any(block.members.values()) or not any(self._unfinished(block)):
+        if not self._is_native_and_under_way(block):
             return False
         return datetime.now(UTC) - self._store.last_finished(block.id) > _LONGEST_PAUSE
+
+    def _notice_a_pause(self, environment: Json) -> None:
+        """Before this run, the host may have been suspended, or have waited for its lock."""
+        host, ended = environment["host"], datetime.fromisoformat(environment["finished"])
+        began = ended - timedelta(seconds=environment["elapsed_s"])
+        if began - self._last_ended.get(host, began) > _LONGEST_PAUSE:
+            under_way = filter(self._is_native_and_under_way, self._blocks.values())
+            self._paused.update(block.id for block in under_way if block.host == host)
+        self._last_ended[host] = ended
+
+    def _is_native_and_under_way(self, block: Block) -> bool:
+        return not self.simulated and any(block.members.values()) and any(self._unfinished(block))
 
     def _block_apart(self, task: Task, record: Json) -> int:
         number = self._next_number()
