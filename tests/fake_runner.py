@@ -94,8 +94,8 @@ def run(request):
     if fault == "meet":
         meet_another_run()
     log("end", request)
-    if fault == "error":
-        return {"status": "error", "error": "std::bad_alloc"}
+    if fault in ("error", "stall"):
+        return {"status": fault, "error": {"error": "no room", "stall": "stall: no G ran"}[fault]}
     wall = 1000 * point["settings"]["workload.n"] * SLOWDOWN[point["policy"]] + request["seed"]
     wall += round(wall * point["settings"]["workload.noise"] * (request["seed"] % 2))
     latency = round(1000 * SLOWDOWN[point["policy"]] / (1 - point["settings"]["workload.load"]))

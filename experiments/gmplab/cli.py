@@ -59,6 +59,5 @@ def main() -> None:
     except Exception as error:
         if (message := message_for(error)) is None:
             raise
-        # The message of a failed run begins with its status, which can itself be "error".
-        print(f"error: {message.removeprefix('error: ')}", file=sys.stderr)
+        print(f"error: {message}", file=sys.stderr)
         sys.exit(error.exit_status if isinstance(error, LabError) else 1)

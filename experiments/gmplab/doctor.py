@@ -50,7 +50,7 @@ def _other_programs() -> Iterator[Finding]:
         "other sweeps",
         not sweeping,
         "one is running" if sweeping else "none",
-        "Sweeps take turns, but `run` and `calibrate` do not wait for theirs.",
+        "Runs take turns with it, so yours will wait. Let it finish first.",
     )
     steering = sorted(name for name in os.environ if re.fullmatch("GOMAXPROCS|LD_PRELOAD", name))
     yield Finding(

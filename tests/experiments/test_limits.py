@@ -232,6 +232,6 @@ def test_lab_tells_a_taken_lock_from_a_file_system_without_locks(tmp_path, statu
     assert words in line
 
 
-def test_a_runners_own_error_has_one_prefix(fake, lab):
-    ended = lab("run toy --set workload.fault=error", expect=1)
-    assert ended.err == "error: std::bad_alloc\n"
+@pytest.mark.parametrize(("fault", "line"), [("error", "no room"), ("stall", "stall: no G ran")])
+def test_a_failed_run_says_its_status_once(fake, lab, fault, line):
+    assert lab(f"run toy --set workload.fault={fault}", expect=1).err == f"error: {line}\n"

@@ -47,8 +47,10 @@ def run(
         from ..listing import print_record
 
         print_record(record)
-    if record["status"] != "ok":
-        raise LabError(f"{record['status']}: {record.get('error', '')}")
+    if (status := record["status"]) != "ok":
+        # The status is said once: a stall's report begins with it, and all messages with "error".
+        cause = record.get("error", "").removeprefix(f"{status}: ")
+        raise LabError(cause if status == "error" else f"{status}: {cause}")
 
 
 def _is_stream(path: Path) -> bool:
