@@ -9,6 +9,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from gmplab.cli import main
+from gmplab.disturbance import Disturbance
 
 settings.register_profile(
     "seeded",
@@ -84,7 +85,13 @@ class Fake:
 
 
 @pytest.fixture
-def fake(lab, tmp_path, monkeypatch):
+def idle_host(monkeypatch):
+    """For tests that need a verdict on native runs, whatever else this host is doing."""
+    monkeypatch.setattr(Disturbance, "others_seconds", lambda _: 0)
+
+
+@pytest.fixture
+def fake(lab, tmp_path, monkeypatch, idle_host):
     """Puts fake_runner.py in the place of both runners."""
     home = tmp_path / "runners"
     home.mkdir()

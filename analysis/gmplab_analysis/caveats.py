@@ -7,10 +7,10 @@ from gmplab.runners import Json
 
 from .differences import confounders
 from .hosts import AXIS
-from .measure import Measure
-from .readings import Reading
+from .readings import SHORT_RUNS, Reading
 from .statistics import ENOUGH_RUNS
 from .text_table import abridge
+from .validity import OBJECTIONS
 
 # An interval that goes further than this share from its estimate draws a warning.
 NOISY = 0.2
@@ -39,7 +39,7 @@ def show_runs(counts: Iterable[int], noun: str = "run") -> str:
     return f"{least} to {others[-1]} {noun}s" if others else f"{least} {noun}{'s' * (least != 1)}"
 
 
-def method(measures: Iterable[Measure], readings: Iterable[Reading], *, intervals: bool) -> str:
+def method(readings: Iterable[Reading], *, intervals: bool) -> str:
     """How the numbers were made."""
     estimates = [reading.estimate for reading in readings if reading.estimate]
     counts = {estimate.runs for estimate in estimates}
@@ -47,9 +47,7 @@ def method(measures: Iterable[Measure], readings: Iterable[Reading], *, interval
         return ""
     if counts == {1}:
         return "One run for each point."
-    tails = {measure.quantile is not None for measure in measures}
-    summary = "Merged from" if tails == {True} else "Median of"
-    summary += f" {show_runs(counts)}" + (" (quantiles merged)" if len(tails) > 1 else "")
+    summary = f"Median of {show_runs(counts)}"
     if not intervals:
         reach = max(estimate.reach(estimate.value) for estimate in estimates)
         noise = f" Noisy runs: an interval reaches {reach:.0%} from its estimate."
@@ -64,6 +62,33 @@ def confidence(counts: Collection[int]) -> str:
     if max(counts, default=0) < ENOUGH_RUNS:
         return "range"
     return "94%" if ENOUGH_RUNS in counts else "95%"
+
+
+def correction(among: int) -> str:
+    """Why a ratio may be unclear although its own interval leaves out 1."""
+    return f"The verdicts are corrected for {among:,} comparisons." if among > 1 else ""
+
+
+def withheld(named: Iterable[tuple[str, Reading]]) -> list[str]:
+    """For each objection to these readings, a sentence with its points, cause and remedy."""
+    points: dict[str, dict[str, None]] = {}
+    for name, reading in named:
+        for objection in reading.objections:
+            points.setdefault(objection, {})[name] = None
+    return [
+        f"No verdict on {abridge(points[objection], 3, '; ')}: {cause}. {remedy}."
+        for objection, (cause, remedy) in OBJECTIONS.items()
+        if objection in points
+    ]
+
+
+def short_runs(readings: Iterable[Reading]) -> list[str]:
+    if not any(SHORT_RUNS in reading.doubts for reading in readings):
+        return []
+    return [
+        f"Runs are too short ({SHORT_RUNS}): rare events decide the tail, so that of a far longer"
+        " run may lie above the interval. Use longer runs."
+    ]
 
 
 def warnings(cells: Sequence[Cell], axis: str | None, *, advice: bool = True) -> list[str]:

@@ -11,12 +11,12 @@ from gmplab.units import show
 
 from . import caveats
 from .differences import differing_settings
-from .digits import show_estimate, show_ratio, show_verdict
+from .digits import show_estimate, show_judged
 from .grouping import Place, group_along, series_name
 from .hosts import by_origin
 from .measure import Measure, main_measure
-from .readings import Reading, failures, flags_behind, read, read_ratio
-from .statistics import ENOUGH_RUNS, verdict
+from .readings import Reading, count_ratios, failures, flags_behind, read, read_ratio
+from .statistics import ENOUGH_RUNS, NEGLIGIBLE, Estimate
 from .text_table import TextTable, abridge
 from .time_split import split
 
@@ -50,26 +50,36 @@ def compare(cells: Sequence[Cell], axis: str | None, measure: Measure | None = N
         "CPU time",
         "flags",
     ]
-    rows = [_row(entry, compared=axis is not None) for entry in entries]
+    among = _among(entries)
+    rows = [_row(entry, among, compared=axis is not None) for entry in entries]
     return TextTable(caveats.origin(cells), header, rows).without_empty_columns()
 
 
 def warnings(cells: Sequence[Cell], axis: str | None, measure: Measure | None = None) -> list[str]:
     entries = list(_entries(cells, axis, measure))
-    return [*caveats.warnings(by_origin(cells), axis), *_noise(entries), *_doubtful_ratios(entries)]
+    return [
+        *caveats.withheld((entry.full_name, entry.ratio or entry.own) for entry in entries),
+        *caveats.warnings(by_origin(cells), axis),
+        *caveats.short_runs(entry.own for entry in entries),
+        *_noise(entries),
+        *_doubtful_ratios(entries),
+    ]
 
 
 def to_json(cells: Sequence[Cell], axis: str, measure: Measure) -> Json:
     """For points that differ only along `axis`."""
+    entries = list(_entries(cells, axis, measure))
+    among = _among(entries)
 
     def describe(entry: _Entry) -> Json:
         estimate, ratio = entry.own.estimate, measure.ratio(entry.cell, cells[0])
         time_split = split(entry.cell)
         return {
             "name": entry.cell.axes[axis],
-            "estimate": estimate and asdict(estimate),
-            "ratio": ratio and asdict(ratio),
-            "verdict": ratio and verdict(ratio) if entry.ratio else "baseline",
+            "estimate": estimate and _numbers(estimate),
+            "ratio": ratio and _numbers(ratio),
+            "verdict": entry.ratio.verdict(among) if entry.ratio else "baseline",
+            "objections": sorted((entry.ratio or entry.own).objections),
             "flags": flags_behind(entry.cell, entry.own),
             "time_split": time_split and asdict(time_split),
             "records": entry.cell.records,
@@ -79,10 +89,18 @@ def to_json(cells: Sequence[Cell], axis: str, measure: Measure) -> Json:
         "schema": 1,
         "simulated": cells[0].resolved["simulated"],
         "measure": str(measure),
-        "series": [describe(entry) for entry in _entries(cells, axis, measure)],
+        "series": [describe(entry) for entry in entries],
         "differing_settings": differing_settings(cells),
         "warnings": warnings(cells, axis, measure),
     }
+
+
+def _numbers(estimate: Estimate) -> Json:
+    return {key: getattr(estimate, key) for key in ("value", "low", "high", "runs", "samples")}
+
+
+def _among(entries: Sequence[_Entry]) -> int:
+    return count_ratios(entry.ratio for entry in entries)
 
 
 def _entries(cells: Sequence[Cell], axis: str | None, measure: Measure | None) -> Iterator[_Entry]:
@@ -96,14 +114,12 @@ def _entries(cells: Sequence[Cell], axis: str | None, measure: Measure | None) -
             yield _Entry(place, series_name(cell, axis), cell, chosen, read(cell, chosen), ratio)
 
 
-def _row(entry: _Entry, *, compared: bool) -> list[str]:
+def _row(entry: _Entry, among: int, *, compared: bool) -> list[str]:
     own, ratio = entry.own.estimate, entry.ratio
     if ratio is None:
         against = "baseline" if compared else ""
-    elif ratio.estimate:
-        against = f"{show_ratio(ratio.estimate)} {show_verdict(ratio.estimate)}"
     else:
-        against = ratio.missing if own else ""
+        against = show_judged(ratio, among) if own else ""
     # The answers of searches are at unlike loads, so their CPU times do not compare.
     cpu = None if entry.cell.probes else Measure("cpu_ns").estimate(entry.cell)
     leads = ratio is None or ratio.missing == "no baseline"
@@ -132,12 +148,14 @@ def _noise(entries: Sequence[_Entry]) -> list[str]:
 
 
 def _doubtful_ratios(entries: Sequence[_Entry]) -> list[str]:
+    among = _among(entries)
     ratios = [(e, e.ratio.estimate) for e in entries if e.ratio and e.ratio.estimate]
     found = []
-    if unclear := {e.full_name: x.reach(1) for e, x in ratios if verdict(x) == "unclear"}:
+    if unclear := [e.full_name for e in entries if e.ratio and e.ratio.verdict(among) == "unclear"]:
         found.append(
-            f"Unclear: {abridge(unclear)}. The runs show no difference from the baseline, but"
-            f" cannot rule out one of {max(unclear.values()):.0%}; use more runs."
+            f"Unclear: {abridge(unclear)}. The runs neither show a difference from the baseline"
+            f" nor rule out one of over {NEGLIGIBLE:.0%}; use more runs."
+            f" {caveats.correction(among)}".rstrip()
         )
     if few := [e.full_name for e, x in ratios if x.runs < ENOUGH_RUNS <= len(e.cell.ok)]:
         found.append(f"Too few runs pair with the baseline's: {abridge(few)}.")

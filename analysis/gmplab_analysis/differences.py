@@ -17,6 +17,7 @@ _CONFOUNDERS = {
     "cpus": "the set of CPUs",
     "timers.resolution": "timer resolution",
     "machine.timer_slack": "timer slack",
+    "stack.guard": "the kind of stack guard",
 }
 
 

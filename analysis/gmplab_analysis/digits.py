@@ -6,7 +6,8 @@ from collections.abc import Iterable
 from gmplab.units import show_number
 
 from .measure import Measure, show_unit
-from .statistics import Estimate, verdict
+from .readings import NO_VERDICT, Reading
+from .statistics import Estimate, widened
 
 _MOST_DECIMALS = 6
 
@@ -29,11 +30,23 @@ def show_ratio(ratio: Estimate, *, interval: bool = True) -> str:
     return f"{value}×" + (f" [{low}, {high}]" if interval and ratio.runs > 1 else "")
 
 
-def show_verdict(ratio: Estimate) -> str:
-    found = verdict(ratio)
-    if found == "no difference" and ratio.reach(1):
-        return f"{found} (within {math.ceil(round(100 * ratio.reach(1), 9))}%)"
-    return found
+def show_reading(ratio: Reading, *, interval: bool = True) -> str:
+    """A ratio, or why there is none. That of runs which measured something else is in brackets."""
+    if ratio.estimate is None:
+        return ratio.missing
+    if ratio.objections:
+        return f"({show_ratio(ratio.estimate, interval=False)}) {NO_VERDICT}"
+    return show_ratio(ratio.estimate, interval=interval)
+
+
+def show_judged(ratio: Reading, among: int) -> str:
+    """The same, followed by its verdict as one of `among` ratios."""
+    if ratio.estimate is None or ratio.objections:
+        return show_reading(ratio)
+    shown, found = show_ratio(ratio.estimate), ratio.verdict(among)
+    if found == "no difference" and (reach := widened(ratio.estimate, among).reach(1)):
+        return f"{shown} {found} (within {math.ceil(round(100 * reach, 9))}%)"
+    return f"{shown} {found}"
 
 
 def brief(value: float) -> str:
@@ -49,18 +62,22 @@ def brief(value: float) -> str:
     return f"{value:.2f}" if size >= 0.0995 else f"{value:.2g}"
 
 
-def brief_ratio(ratio: Estimate) -> str:
-    return brief(ratio.value) if _differs(ratio) else f"({brief(ratio.value)})"
+def brief_ratio(ratio: Reading, among: int) -> str:
+    assert ratio.estimate
+    number = brief(ratio.estimate.value)
+    return number if _differs(ratio, among) else f"({number})"
 
 
-def explain_brackets(ratios: Iterable[Estimate | None]) -> str:
+def explain_brackets(ratios: Iterable[Reading], among: int) -> str:
     """To follow another sentence. Empty if `brief_ratio` gives none of them brackets."""
-    differ = all(_differs(ratio) for ratio in ratios if ratio)
-    return "" if differ else " A ratio in brackets is not shown to differ from 1."
+    if all(_differs(ratio, among) for ratio in ratios if ratio.estimate):
+        return ""
+    corrected = f", allowing for {among:,} comparisons" if among > 1 else ""
+    return f" A ratio in brackets is not shown to differ from 1{corrected}."
 
 
-def _differs(ratio: Estimate) -> bool:
-    return verdict(ratio) in ("lower", "higher")
+def _differs(ratio: Reading, among: int) -> bool:
+    return ratio.verdict(among) in ("lower", "higher")
 
 
 def _parts(estimate: Estimate) -> tuple[float, float, float]:

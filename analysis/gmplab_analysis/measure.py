@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -15,9 +15,6 @@ from gmplab.units import unit_for
 
 from . import statistics
 from .statistics import Estimate, Histogram
-
-# What one run gives a measure: a histogram for a quantile, and else a number.
-Observation = Any
 
 _GROUPS = ("metrics", "counters")
 _RATE = "/ns"
@@ -33,11 +30,16 @@ _WORDS = {
 _SINGULARS = {"ops": "op", "dispatches": "dispatch", "steals": "steal", "wakes": "wake"}
 
 
+class Observation(NamedTuple):
+    run: Json
+    value: float
+
+
 @dataclass(frozen=True)
 class Measure:
     """A metric or a counter, which each run divides by another if `per` is given.
 
-    A name like `latency_p99_ns` is a quantile, and is taken from the runs' merged histograms.
+    A name like `latency_p99_ns` is a quantile. Like any other measure, each run has its own.
     """
 
     name: str
@@ -59,6 +61,11 @@ class Measure:
         """The histogram's name and the share: p5 is 0.05, p99 is 0.99 and p999 is 0.999."""
         match = re.fullmatch(r"(?:metrics\.)?(\w+)_p(\d|\d\d|99\d+)_ns", self.name)
         return (match[1], int(match[2]) / 10 ** max(len(match[2]), 2)) if match else None
+
+    @cached_property
+    def bare_name(self) -> str:
+        """Without a leading "metrics." or "counters."."""
+        return _bare(self.name)
 
     @property
     def label(self) -> str:
@@ -85,7 +92,7 @@ class Measure:
     @property
     def more_is_better(self) -> bool:
         """Work done and load borne are gains. All else that runs measure is a cost."""
-        return _bare(self.name) == "ops" or _bare(self.name).startswith(("highest_", "achieved"))
+        return self.bare_name == "ops" or self.bare_name.startswith(("highest_", "achieved"))
 
     def check(self, records: Iterable[Json]) -> None:
         """Refuses a name that no run has measured, unless no run has ended well."""
@@ -106,37 +113,31 @@ class Measure:
                 raise BadInputError(unknown("metric or counter", spelt, sorted(known)))
 
     def estimate(self, cell: Cell) -> Estimate | None:
-        """None if no run measured it."""
-        found = [observation for _, observation in self.observations(cell)]
+        """The median of the runs. None if no run measured it."""
+        found = self.observations(cell)
         if not found:
             return None
-        if self.quantile:
-            return statistics.tail(found, self.quantile[1])
-        return statistics.median(found)
+        runs, values = zip(*found, strict=True)
+        return replace(statistics.median(values), samples=self._samples(runs))
 
     def ratio(self, cell: Cell, baseline: Cell) -> Estimate | None:
         """None if no runs pair up, or if the baseline is ever zero."""
         pairs = self.pairs(cell, baseline)
-        if not pairs:
+        if not pairs or not all(base.value for _, base in pairs):
             return None
-        above, below = zip(*pairs, strict=True)
-        if self.quantile:
-            return statistics.paired_tail_ratio(above, below, self.quantile[1])
-        return statistics.paired_ratio(above, below) if all(below) else None
+        ratio = statistics.median([own.value / base.value for own, base in pairs])
+        samples = [self._samples([each.run for each in side]) for side in zip(*pairs, strict=True)]
+        return replace(ratio, samples=min(filter(None, samples), default=None))
 
-    def observations(self, cell: Cell) -> list[tuple[Json, Observation]]:
+    def observations(self, cell: Cell) -> list[Observation]:
         """Of the runs that ended well and measured this."""
-        found = (
-            (run, histogram(run, self.quantile[0]) if self.quantile else self.value(run))
-            for run in cell.ok
-        )
-        return [(run, observation) for run, observation in found if observation is not None]
+        return [Observation(run, x) for run in cell.ok if (x := self.value(run)) is not None]
 
     def pairs(self, cell: Cell, baseline: Cell) -> list[tuple[Observation, Observation]]:
         """Native runs pair within a block, since a host drifts. Others need only share a seed."""
         native = not (cell.resolved["simulated"] or baseline.resolved["simulated"])
         key = "block" if native else "seed"
-        own, bases = ({run[key]: x for run, x in self.observations(c)} for c in (cell, baseline))
+        own, bases = ({x.run[key]: x for x in self.observations(c)} for c in (cell, baseline))
         return [(each, bases[shared]) for shared, each in own.items() if shared in bases]
 
     def value(self, run: Json) -> float | None:
@@ -144,11 +145,16 @@ class Measure:
         value = _look_up(run, self.name)
         if value is None and self.quantile:
             buckets = histogram(run, self.quantile[0])
-            return None if buckets is None else statistics.tail([buckets], self.quantile[1]).value
+            return None if buckets is None else statistics.quantile([buckets], self.quantile[1])
         if value is None or self.per is None:
             return value
         divisor = _look_up(run, self.per)
         return value / divisor if divisor else None
+
+    def _samples(self, runs: Sequence[Json]) -> int | None:
+        """Of a quantile, if every run has its histogram."""
+        found = histograms(runs, self.quantile[0]) if self.quantile else []
+        return int(np.concatenate(found)[:, 2].sum()) if len(found) == len(runs) else None
 
 
 def main_measure(cells: Sequence[Cell]) -> Measure:

@@ -11,16 +11,16 @@ from gmplab.study.model import show_place
 
 from . import caveats, grouping
 from .differences import differences_in_brief
-from .digits import show_estimate, show_ratio
+from .digits import show_estimate, show_reading
 from .measure import Measure, main_measure
-from .readings import Reading, provenance, read, read_ratio
-from .statistics import NEGLIGIBLE, verdict
+from .readings import Reading, count_ratios, provenance, read, read_ratio
+from .statistics import NEGLIGIBLE
 from .text_table import TextTable
 
 # A ratio that is higher or lower needs no sign.
-_SIGNS = {
+_SIGNS: dict[str | None, tuple[str, str]] = {
     "no difference": ("=", f"No difference, within {NEGLIGIBLE:.0%}."),
-    "unclear": ("?", "Unclear: the interval holds 1, and is wide."),
+    "unclear": ("?", "Unclear: a difference is neither shown nor ruled out."),
     "too few runs": ("‡", "Too few runs to tell."),
 }
 
@@ -36,8 +36,9 @@ class _Entry:
     @property
     def doubted(self) -> Reading:
         """Its own reading, with the doubts about the ratio too."""
-        others = self.ratio.doubts if self.ratio else frozenset()
-        return replace(self.own, doubts=self.own.doubts | others)
+        ratio = self.ratio or Reading(None)
+        own = self.own.with_objections(ratio.objections)
+        return replace(own, doubts=own.doubts | ratio.doubts)
 
 
 class Tabulation:
@@ -54,6 +55,7 @@ class Tabulation:
             measure.check(run for cell in cells for run in cell.ok)
         self._baseline = grouping.baseline_name(cells, self._series, table)
         self._entries = list(self._read())
+        self._among = count_ratios(entry.ratio for entry in self._entries)
 
     def text(self) -> TextTable:
         """The columns are the quantities, or else the values of `across`, with a row for each."""
@@ -86,7 +88,7 @@ class Tabulation:
                 "quantity": str(entry.measure),
                 **entry.own.columns(),
                 **ratio.columns("ratio", "ratio_"),
-                "verdict": verdict(ratio.estimate) if ratio.estimate else ratio.missing,
+                "verdict": ratio.verdict(self._among) or ratio.missing,
                 **provenance(entry.cell, entry.doubted),
             }
 
@@ -98,7 +100,8 @@ class Tabulation:
                 compared = self._table.ratios and self._series and cell is not baseline
                 for measure in self._measures:
                     ratio = read_ratio(cell, baseline, measure) if compared else None
-                    yield _Entry(cell, measure, read(cell, measure), ratio)
+                    own = read(cell, measure, () if self._table.ratios else group)
+                    yield _Entry(cell, measure, own, ratio)
 
     def _quantities(self, entry: _Entry) -> dict[str, str]:
         intervals, label = self._table.intervals, entry.measure.label
@@ -106,25 +109,31 @@ class Tabulation:
         if entry.own.estimate:
             own = show_estimate(entry.measure, entry.own.estimate, interval=intervals)
             own += " †" * bool(entry.own.doubts)
-        if entry.ratio and (found := entry.ratio.estimate):
-            sign, _ = _SIGNS.get(verdict(found), ("", ""))
-            ratio = f"{show_ratio(found, interval=intervals)} {sign}".rstrip()
+        if entry.ratio and entry.ratio.estimate:
+            sign, _ = _SIGNS.get(entry.ratio.verdict(self._among), ("", ""))
+            ratio = f"{show_reading(entry.ratio, interval=intervals)} {sign}".rstrip()
             ratio += " †" * bool(entry.ratio.doubts)
         elif entry.ratio and entry.own.estimate:
             ratio = entry.ratio.missing
         what = f"{label} relative" if len(self._measures) > 1 else "relative"
         return {label: own, f"{what} to {self._baseline}": ratio}
 
+    def _name(self, cell: Cell) -> str:
+        hidden = (self._series, *grouping.fixed_place(self._table))
+        place = show_place({axis: x for axis, x in cell.axes.items() if axis not in hidden})
+        return grouping.series_name(cell, self._series) + f" ({place})" * bool(place)
+
     def _notes(self) -> Sequence[str]:
         readings = [entry.doubted for entry in self._entries]
-        notes = [caveats.method(self._measures, readings, intervals=self._table.intervals)]
-        verdicts = {
-            verdict(e.ratio.estimate) for e in self._entries if e.ratio and e.ratio.estimate
-        }
+        notes = [caveats.method(readings, intervals=self._table.intervals)]
+        notes.append(caveats.correction(self._among))
+        verdicts = {entry.ratio.verdict(self._among) for entry in self._entries if entry.ratio}
         notes += [f"{sign} {words}" for key, (sign, words) in _SIGNS.items() if key in verdicts]
         if where := show_place(grouping.fixed_place(self._table)):
             notes.insert(0, f"At {where}.")
         if doubts := {doubt for each in readings if each.estimate for doubt in each.doubts}:
             notes.append(f"† Flagged: {', '.join(sorted(doubts))}.")
+        notes += caveats.withheld((self._name(e.cell), e.doubted) for e in self._entries)
+        notes += caveats.short_runs(readings)
         notes.append(differences_in_brief(self._cells, self._series))
         return [*filter(None, notes), *caveats.warnings(self._cells, self._series, advice=False)]

@@ -135,12 +135,12 @@ def test_noisy_runs_draw_a_warning_and_no_claim_of_equality(make, capsys):
     out = printed(make(PAIR, wall), capsys)
     assert "1.00× [0.400, 1.60] unclear" in out
     assert "Noisy runs: gm." in out
-    assert "cannot rule out one of 60%" in out
+    assert "nor rule out one of over 5%" in out
 
 
 def test_quiet_runs_draw_none(make, capsys):
     made = make(PAIR, lambda axes, seed: 1000 + 5 * (seed - 3) * (axes["policy"] == "gm"))
-    assert "no difference (within 1%)" in printed(made, capsys)
+    assert "no difference (within 2%)" in printed(made, capsys)
     assert comparison.warnings(made.cells, "policy") == []
 
 
@@ -202,6 +202,6 @@ def test_a_quotient_has_the_unit_that_its_parts_leave(name, value, shown):
 
 
 @pytest.mark.parametrize("name", ["latency_p99_ns / ops", "ops / latency_p99_ns"])
-def test_a_quantile_is_never_taken_run_by_run(name):
+def test_a_quantile_is_no_part_of_a_quotient(name):
     with pytest.raises(BadInputError, match="is a quantile"):
         Measure.parse(name).check([])

@@ -205,19 +205,19 @@ def test_a_shortage_of_samples_is_flagged_only_where_it_can_matter(make, y, show
     assert {row["flags"] for row in made.rows} == {shown}
 
 
-@pytest.mark.parametrize(("quantile", "shown"), [("p999", ""), ("p9999", "few_samples_p9999")])
-def test_any_quantile_is_flagged_if_all_its_runs_have_few_samples_beyond_it(make, quantile, shown):
+@pytest.mark.parametrize(("quantile", "shown"), [("p995", ""), ("p998", "few_samples_p998")])
+def test_any_quantile_is_flagged_if_a_run_has_few_samples_beyond_it(make, quantile, shown):
     rows = make(FIGURE + f'x = "procs"\ny = "latency_{quantile}_ns"', change=serve).rows
     assert {row["flags"] for row in rows} == {shown}
 
 
-def test_a_series_with_no_histogram_has_no_tail_and_leaves_the_others_theirs(make):
+def test_a_series_with_no_histogram_has_the_percentiles_that_it_printed(make):
     def only_percentiles(run):
-        run["metrics"]["latency_p99_ns"] = 7
+        run["metrics"] |= {"latency_p99_ns": 7} if run["policy"] == "gm" else {}
         run["histograms"] = {"latency": [[5, 6, 2000 * (run["policy"] == "gmp")]]}
 
     rows = make(FIGURE + 'x = "procs"', change=only_percentiles).rows
-    assert [(row["y"], row["missing"]) for row in rows[1:3]] == [(5, ""), (None, "no histogram")]
+    assert [(row["y"], row["missing"]) for row in rows[1:3]] == [(5, ""), (7, "")]
 
 
 def test_a_figure_without_error_bars_says_if_its_runs_are_noisy(make):

@@ -5,18 +5,15 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.optimize import brentq
-from scipy.stats import norm
 
 from gmplab_analysis import queueing
 from gmplab_analysis.measure import Measure
 from gmplab_analysis.statistics import (
     median,
     paired_ratio,
-    paired_tail_ratio,
+    quantile,
     quotient,
     survival,
-    tail,
     verdict,
 )
 
@@ -71,29 +68,39 @@ def test_the_interval_of_a_quotient_holds_the_truth_whichever_part_is_noisy(runs
     assert (0.9375 if runs == 5 else 0.95) - 0.016 <= held <= 0.99
 
 
-def exponential_runs(random, means, samples=2000):
-    edges = np.unique(np.geomspace(1, 200_000, 1200).astype(int))
-    chances = np.diff(1 - np.exp(-edges / np.reshape(means, (-1, 1))))
-    counts = random.multinomial(samples, chances / chances.sum(axis=1, keepdims=True))
-    return [np.transpose([edges[:-1], edges[1:], each])[each > 0] for each in counts]
+NOISES = {
+    "normal": lambda random, size: random.lognormal(0, 0.3, size),
+    "uniform": lambda random, size: np.exp(random.random(size)),
+    "heavy tail": lambda random, size: 1 + random.pareto(1, size),
+}
 
 
-@pytest.mark.parametrize(("runs", "drift"), [(5, 0), (7, 0), (5, 0.2), (10, 0.2)])
-def test_intervals_of_a_tail_hold_the_truth_nine_times_in_ten_or_more(runs, drift):
-    random = np.random.default_rng(runs)
-    means = 5000 * np.exp(drift * norm.ppf(np.linspace(0, 1, 2001)[1:-1]))
-    truth = brentq(lambda time: np.exp(-time / means).mean() - 0.01, 1, 1e6)
-    trials = (exponential_runs(random, random.choice(means, runs)) for _ in range(400))
-    held = np.mean([(found := tail(each, 0.99)).low <= truth <= found.high for each in trials])
-    assert 0.9 <= held <= 0.99
+@pytest.mark.parametrize("noise", NOISES)
+@pytest.mark.parametrize(("runs", "among"), [(5, 1), (5, 12), (7, 3), (9, 20), (20, 5)])
+def test_at_most_one_table_in_twenty_calls_noise_a_difference(noise, runs, among):
+    tables = NOISES[noise](np.random.default_rng(runs), (1000, 1 + among, runs)).tolist()
+    wrong = sum(
+        any(verdict(paired_ratio(each, baseline), among) in ("lower", "higher") for each in others)
+        for baseline, *others in tables
+    )
+    assert wrong <= 50
 
 
-def test_tails_that_drift_together_are_rarely_called_different():
-    random, verdicts = np.random.default_rng(2), Counter()
-    for means in random.lognormal(np.log(5000), 0.3, (400, 7)):
-        sides = exponential_runs(random, means), exponential_runs(random, means)
-        verdicts[verdict(paired_tail_ratio(*sides, 0.99))] += 1
-    assert verdicts["higher"] + verdicts["lower"] <= 0.05 * 400
+def test_five_runs_on_one_side_are_no_verdict_unless_they_also_agree():
+    assert verdict(median([1.01, 1.02, 1.1, 1.3, 1.9])) == "unclear"
+    assert verdict(median([1.2, 1.22, 1.25, 1.3, 1.31])) == "higher"
+
+
+def test_a_verdict_needs_more_evidence_among_more_ratios():
+    slight, plain = median([1.06, 1.08, 1.1, 1.12, 1.14]), median([2.9, 3, 3, 3.1, 3.2])
+    assert [verdict(slight, among) for among in (1, 100)] == ["higher", "unclear"]
+    assert verdict(plain, 10_000) == "higher"
+    close = median([0.98, 0.99, 1, 1.01, 1.02])
+    assert [verdict(close, among) for among in (1, 100)] == ["no difference", "unclear"]
+
+
+def test_a_ratio_of_zero_has_a_verdict():
+    assert verdict(median([0, 0, 0, 0, 0.01]), 10) == "lower"
 
 
 def test_pairing_finds_a_small_effect_under_large_drift():
@@ -101,12 +108,6 @@ def test_pairing_finds_a_small_effect_under_large_drift():
     ratio = paired_ratio([value * 1.02 for value in baseline], baseline)
     assert ratio.value == pytest.approx(1.02)
     assert verdict(ratio) == "higher"
-
-
-def test_noise_is_rarely_called_a_difference():
-    trials = np.random.default_rng(1).lognormal(0, 0.3, (1000, 2, 7))
-    verdicts = Counter(verdict(paired_ratio(*trial)) for trial in trials)
-    assert verdicts["higher"] + verdicts["lower"] <= 50
 
 
 def test_runs_that_agree_closely_show_no_difference():
@@ -127,35 +128,19 @@ def test_four_runs_decide_nothing():
 
 
 @given(st.lists(SAMPLES, min_size=1, max_size=4), st.sampled_from([50, 90, 99]))
-def test_a_tail_is_that_of_all_samples_together(runs, percent):
+def test_a_quantile_is_that_of_all_samples_together(runs, percent):
     together = sorted(sample for run in runs for sample in run)
     expected = together[-(-percent * len(together) // 100) - 1]
-    assert tail([histogram(run) for run in runs], percent / 100).value == expected
+    assert quantile([histogram(run) for run in runs], percent / 100) == expected
 
 
-def test_a_quantile_and_its_interval_are_finer_than_a_bucket():
-    runs = [[[0, 1000, below], [1000, 2000, 100 - below]] for below in (10, 15, 20, 25, 30)]
-    estimate = tail(runs, 0.6)
-    assert estimate.value == 1498  # The 200th of the 400 samples in the upper bucket.
-    assert 1400 < estimate.low < estimate.value < estimate.high < 1600
-
-
-def test_one_bad_run_shows_in_the_tail_as_it_would_not_in_a_median_of_tails():
-    calm, stalled = histogram([10] * 100), histogram([10] * 90 + [5000] * 10)
-    estimate = tail([calm] * 4 + [stalled], 0.99)
-    assert (estimate.value, estimate.low) == (5000, 10)
-
-
-def test_a_ratio_of_tails_resamples_both_sides_alike():
-    runs = [[10, 20], [100, 200], [30, 70], [5, 900], [40, 41]]
-    doubled = [histogram([2 * sample for sample in run]) for run in runs]
-    ratio = paired_tail_ratio(doubled, [histogram(run) for run in runs], 0.5)
-    assert (ratio.low, ratio.value, ratio.high) == (2, 2, 2)
+def test_a_quantile_is_finer_than_a_bucket():
+    # The 200th of the 400 samples in the upper bucket.
+    assert quantile([[[0, 1000, 100], [1000, 2000, 400]]], 0.6) == 1498
 
 
 def test_buckets_may_come_in_any_order_and_more_than_once():
-    untidy = tail([[[9, 10, 1], [5, 6, 49], [5, 6, 50]]], 0.99)
-    assert untidy == tail([[[5, 6, 99], [9, 10, 1]]], 0.99)
+    assert quantile([[[9, 10, 1], [5, 6, 49], [5, 6, 50]]], 0.99) == 5
 
 
 def test_survival_counts_the_samples_at_or_above_each_value():

@@ -22,7 +22,7 @@ def test_more_ps_than_cpus_run_and_are_flagged_in_the_figure(swept):
     assert made.symbols("rings") == sum(bool(row["flags"]) for row in made.rows)
 
 
-def test_a_series_against_itself_shows_no_difference_though_each_run_is_slower(swept):
+def test_a_series_against_itself_shows_no_difference_though_each_run_is_slower(swept, idle_host):
     Path("drift.sh").write_text("echo >>runs\n" + PRINT_TIME + "$((1000 + $(wc -l <runs)))")
     made = swept("""
         workload = "fib"

@@ -165,6 +165,7 @@ def cell(*changes, simulated=True):
     records = []
     for seed, change in enumerate(changes):
         run = {"status": "ok", "seed": seed, "block": seed, "flags": [], "histograms": {}}
+        run |= {"simulated": simulated, "counters": {}, "environment": {}}
         metrics = {
             "wall_ns": change.pop("wall", 100),
             "ops": 10,
@@ -183,6 +184,8 @@ def cell(*changes, simulated=True):
         ({"flags": ["unfinished_requests"]}, "unfinished"),
         ({"starved": 1}, "starves"),
         ({"wall": 0}, "no wall time"),
+        ({"flags": ["foreign_load"]}, "other programs were using the host. Stop them"),
+        ({"counters": {"thread_failures": 3}}, "the host refused threads"),
     ],
 )
 def test_one_bad_run_among_good_ones_leaves_no_score(bad, words):
@@ -326,6 +329,21 @@ def test_a_saturated_trial_cannot_win_and_a_saturated_baseline_is_refused(tune):
     assert "gmp is no baseline on requests: saturated" in message
 
 
+def test_a_baseline_that_measures_the_generator_is_refused(tune):
+    stalled = REQUESTS.format('"workload.stall" = "1ms", "workload.stall_in" = "generator"')
+    assert "no baseline on requests: the load generator fell behind" in tune(
+        workloads=stalled, expect=2
+    )
+
+
+def test_a_held_out_workload_that_measures_the_generator_gets_no_verdict(tune):
+    stalled = REQUESTS.format('"workload.stall" = "9ms", "workload.stall_in" = "generator"')
+    found = tune(held_out=stalled, trials=1)
+    verdicts = {(row["workload"], row["verdict"]) for row in found["ratios"]}
+    assert verdicts == {("fib", "no difference"), ("requests", "no verdict")}
+    assert any("No verdict on requests: the load generator" in note for note in found["notes"])
+
+
 def test_a_trial_cannot_win_by_starving_gs_or_by_giving_up_a_workload(tune):
     keys = {"vary": "[]", "objectives": '["throughput"]'}
     keys["workloads"] = '[{ workload = "pingpong", "workload.rounds" = 200 }]'
@@ -356,7 +374,7 @@ def test_a_search_in_which_nothing_can_win_leaves_no_preset(tune):
     assert [path.name for path in Path("out").iterdir() if path.is_file()] == [".gmplab-written"]
 
 
-def test_a_native_trial_runs_beside_its_baseline(lab, tune):
+def test_a_native_trial_runs_beside_its_baseline(lab, tune, idle_host):
     found = tune(machine=None, vary='["steal.amount"]', trials=2, batch=1)
     assert not found["simulated"]
     records = runs(lab, "out/search")

@@ -86,6 +86,17 @@ def _mean_runs(parts: Sequence[Cell]) -> list[Json]:
             means.append(failed[0])
             continue
         time = geometric_mean(run["metrics"]["wall_ns"] / run["metrics"]["ops"] for run in runs)
-        flags = sorted({flag for run in runs for flag in run["flags"]})
-        means.append(runs[0] | {"metrics": {"wall_ns": time, "ops": 1}, "flags": flags})
+        means.append(runs[0] | {"metrics": {"wall_ns": time, "ops": 1}} | _circumstances(runs))
     return means
+
+
+def _circumstances(runs: Sequence[Json]) -> Json:
+    """Whatever takes the verdict from one of these runs must take it from their mean too."""
+    environments = [run.get("environment", {}) for run in runs]
+    guards = [each["stack_guard"] for each in environments if "stack_guard" in each]
+    refused = sum(run["counters"].get("thread_failures", 0) for run in runs)
+    return {
+        "flags": sorted({flag for run in runs for flag in run["flags"]}),
+        "counters": {"thread_failures": refused},
+        "environment": environments[0] | {"stack_guard": " ".join(guards)},
+    }

@@ -14,14 +14,13 @@ from gmplab.terminal import note, print_table
 from gmplab.units import show
 
 from .. import caveats, style
-from ..digits import brief, show_ratio
+from ..digits import brief, show_reading
 from ..figures.chart import chart
 from ..figures.page import compose, pages
 from ..grouping import group_along
 from ..measure import Measure
 from ..outputs import Outputs, begins_with
-from ..readings import Reading, provenance, read, read_ratio
-from ..statistics import Estimate, verdict
+from ..readings import Reading, count_ratios, provenance, read, read_ratio
 from ..text_table import TextTable
 from .cells import ALL_PROCS, AXES, MEAN, case_of, labels, measured_cells, with_means
 
@@ -60,7 +59,8 @@ def present(
         for run in cell.failures
     }
     warnings = dict.fromkeys(w for part in results for w in caveats.warnings(part.cells, "policy"))
-    notes = [*_method(measured), *warnings, *remarks]
+    withheld = caveats.withheld((_name(cell), speed) for cell, speed in _ratios(measured, baseline))
+    notes = [*_method(measured), *withheld, *warnings, *remarks]
 
     rows = list(_rows(cells, baseline))
     tables = list(_tables(cells, baseline))
@@ -88,20 +88,26 @@ def _speeds(cells: Sequence[Cell], baseline: str) -> Iterator[tuple[Cell, Readin
         yield from ((cell, read_ratio(cell, base, _SPEED)) for cell in group)
 
 
+def _ratios(cells: Sequence[Cell], baseline: str) -> list[tuple[Cell, Reading]]:
+    """The speeds of the other runtimes."""
+    return [each for each in _speeds(cells, baseline) if each[0].axes["runtime"] != baseline]
+
+
 def _rows(cells: Sequence[Cell], baseline: str) -> Iterator[Json]:
+    among = count_ratios(speed for _, speed in _ratios(cells, baseline))
     for cell, speed in _speeds(cells, baseline):
         row: Json = {**speed.columns("speed", "speed_")}
         own = cell.axes["runtime"] == baseline
-        row["verdict"] = "baseline" if own else speed.estimate and verdict(speed.estimate)
+        row["verdict"] = "baseline" if own else speed.verdict(among)
         for name, measure in _COSTS.items():
             row |= read(cell, measure).columns(name, f"{name}_")
         yield {**cell.axes, **row, **provenance(cell, speed), **cell.axes}
 
 
 def _tables(cells: Sequence[Cell], baseline: str) -> Iterator[TextTable]:
-    if others := [each for each in _speeds(cells, baseline) if each[0].axes["runtime"] != baseline]:
+    if others := _ratios(cells, baseline):
         title = f"Speed relative to {baseline} (higher is better). {caveats.origin(cells)}"
-        yield _matrix(title, others, show_ratio)
+        yield _matrix(title, others, show_reading)
     for title, measure, form in (
         ("Wall time per operation, in ns", "wall_ns_per_op", _number),
         ("CPU time per operation, in ns", "cpu_ns_per_op", _number),
@@ -112,29 +118,31 @@ def _tables(cells: Sequence[Cell], baseline: str) -> Iterator[TextTable]:
 
 
 def _matrix(
-    title: str, readings: Sequence[tuple[Cell, Reading]], form: Callable[[Estimate], str]
+    title: str, readings: Sequence[tuple[Cell, Reading]], form: Callable[[Reading], str]
 ) -> TextTable:
     runtimes = labels([cell for cell, _ in readings], "runtime")
     rows: dict[tuple[str, str], dict[Value, str]] = {}
     for cell, reading in readings:
-        found = reading.estimate
-        shown = form(found) + " †" * bool(reading.doubts) if found else reading.missing
+        shown = form(reading) + " †" * bool(reading.doubts) if reading.estimate else reading.missing
         rows.setdefault((case_of(cell), str(cell.axes["procs"])), {})[cell.axes["runtime"]] = shown
     lines = [[*place, *(row.get(name, "") for name in runtimes)] for place, row in rows.items()]
     return TextTable(title, ["case", "Ps", *map(str, runtimes)], lines)
 
 
-def _number(estimate: Estimate) -> str:
-    return f"{estimate.value:,.0f}" if estimate.value >= 100 else brief(estimate.value)
+def _number(reading: Reading) -> str:
+    assert reading.estimate
+    value = reading.estimate.value
+    return f"{value:,.0f}" if value >= 100 else brief(value)
 
 
-def _size(estimate: Estimate) -> str:
-    return show("_bytes", estimate.value)
+def _size(reading: Reading) -> str:
+    assert reading.estimate
+    return show("_bytes", reading.estimate.value)
 
 
 def _method(cells: Sequence[Cell]) -> Iterator[str]:
     readings = [read(cell, _SPEED) for cell in cells]
-    if method := caveats.method([_SPEED], readings, intervals=True):
+    if method := caveats.method(readings, intervals=True):
         yield method
     if doubts := {doubt for each in readings if each.estimate for doubt in each.doubts}:
         yield f"† Flagged: {', '.join(sorted(doubts))}. bench.csv has each point's flags."

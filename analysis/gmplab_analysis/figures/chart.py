@@ -9,6 +9,7 @@ from gmplab.runners import Json
 from gmplab.study import Study, show_label
 
 from .. import grouping, style
+from ..readings import count_ratios
 from ..style import Look
 from .kinds import KINDS
 from .panel import Panel
@@ -61,4 +62,12 @@ def chart(results: Results, declared: Figure) -> Chart:
         like = group if any(cell.ok for cell in group) else cells
         subjects.append((kind.choose_measure(study, None, like), place, group))
     panels = [part for subject in subjects for part in kind(study, figure, *subject).parts()]
+    among = count_ratios(
+        mark.reading
+        for panel in panels
+        for mark in panel.marks
+        if panel.relative and mark.series != panel.baseline
+    )
+    for panel in panels:
+        panel.among = max(among, 1)
     return Chart(study, figure, panels)

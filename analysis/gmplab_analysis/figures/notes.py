@@ -3,6 +3,7 @@
 from .. import caveats
 from ..differences import differences_in_brief
 from ..grouping import series_axis
+from ..readings import Reading
 from ..text_table import abridge
 from .chart import Chart
 from .panel import place_name
@@ -28,16 +29,20 @@ def _compared_along(chart: Chart) -> str | None:
 
 def _symbols(chart: Chart) -> list[str]:
     doubts: set[str] = set()
+    shown: list[tuple[str, Reading]] = []
     missing: dict[str, dict[str, None]] = {}
     for panel in chart.panels:
         for mark in panel.marks:
-            if not mark.reading.missing:
-                doubts |= mark.reading.doubts
-                continue
             name = ", ".join(filter(None, [panel.name_of(mark), place_name(panel.place)]))
-            missing.setdefault(mark.reading.missing, {})[name] = None
+            if mark.reading.missing:
+                missing.setdefault(mark.reading.missing, {})[name] = None
+            else:
+                doubts |= mark.reading.doubts
+                shown.append((name, mark.reading))
     causes = [f"{cause} ({abridge(names, 3, '; ')})" for cause, names in sorted(missing.items())]
     return [
         *([f"{RING}\xa0Flagged: {', '.join(sorted(doubts))}."] if doubts else []),
         *([f"{CROSS}\xa0Missing: {', '.join(causes)}."] if causes else []),
+        *caveats.withheld(shown),
+        *caveats.short_runs(reading for _, reading in shown),
     ]

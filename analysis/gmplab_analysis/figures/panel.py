@@ -68,6 +68,8 @@ class Panel(ABC):
         self.measure = measure
         self.place = place
         self.cells = cells
+        # How many ratios the whole figure judges. `chart` sets it once all panels exist.
+        self.among = 1
 
     @classmethod
     def complete(cls, study: Study, figure: Figure) -> Figure:
@@ -96,11 +98,15 @@ class Panel(ABC):
 
     def read(self, cell: Cell) -> Reading:
         if not self.relative:
-            return read(cell, self.measure)
+            return read(cell, self.measure, self.series_beside(cell))
         return read_ratio(cell, self.baseline_beside(cell), self.measure)
 
     def baseline_beside(self, cell: Cell) -> Cell | None:
         return self._baselines.get(self._beside(cell))
+
+    def series_beside(self, cell: Cell) -> Sequence[Cell]:
+        """The points of all series at its place, itself included."""
+        return self._places[self._beside(cell)]
 
     @property
     def relative(self) -> bool:
@@ -184,7 +190,7 @@ class Panel(ABC):
     def method(self, panels: Sequence[Self]) -> str:
         """How the numbers of all these panels were made."""
         readings = (mark.reading for panel in panels for mark in panel.marks)
-        return caveats.method((panel.measure for panel in panels), readings, intervals=True)
+        return caveats.method(readings, intervals=True)
 
     # The drawing.
 
@@ -235,6 +241,11 @@ class Panel(ABC):
     @cached_property
     def _baselines(self) -> dict[tuple[Value, ...], Cell]:
         return {self._beside(c): c for c in self.cells if self.series_of(c) == self.baseline}
+
+    @cached_property
+    def _places(self) -> dict[tuple[Value, ...], list[Cell]]:
+        groups = grouping.group_along(self.cells, self.figure.series)
+        return {self._beside(group[0]): group for _, group in groups}
 
     def _beside(self, cell: Cell) -> tuple[Value, ...]:
         return tuple(label for axis, label in cell.axes.items() if axis != self.figure.series)

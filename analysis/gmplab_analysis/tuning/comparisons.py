@@ -8,10 +8,9 @@ from gmplab.tuning.run import Outcome
 from gmplab.tuning.studies import CASE
 
 from .. import caveats
-from ..digits import show_ratio, show_verdict
+from ..digits import show_judged, show_reading
 from ..measure import Measure
-from ..readings import Reading, read_ratio
-from ..statistics import verdict
+from ..readings import Reading, count_ratios, read_ratio
 from ..text_table import TextTable
 from .objectives import LABELS, Pair, loss, mean_ratio, measure_of
 
@@ -28,20 +27,19 @@ class Row:
     measure: Measure | None
     ratio: Reading
 
-    @property
-    def judgement(self) -> str:
+    def judgement(self, among: int) -> str:
         """A verdict, with `better` and `worse` for `lower` and `higher`."""
-        if not (found := self.ratio.estimate):
-            return ""
-        if verdict(found) not in ("lower", "higher"):
-            return verdict(found)
-        return "better" if loss(self.objective, found.value) < 1 else "worse"
+        found = self.ratio.verdict(among) or ""
+        if self.ratio.estimate and found in ("lower", "higher"):
+            return "better" if loss(self.objective, self.ratio.estimate.value) < 1 else "worse"
+        return found
 
-    def text(self) -> str:
-        if not (found := self.ratio.estimate):
-            return self.ratio.missing
-        words = self.judgement if self.judgement in ("better", "worse") else show_verdict(found)
-        return f"{show_ratio(found)} {words}" + " †" * bool(self.ratio.doubts)
+    def text(self, among: int) -> str:
+        if (words := self.judgement(among)) in ("better", "worse"):
+            shown = f"{show_reading(self.ratio)} {words}"
+        else:
+            shown = show_judged(self.ratio, among)
+        return shown + " †" * bool(self.ratio.estimate and self.ratio.doubts)
 
 
 class Comparison:
@@ -57,11 +55,12 @@ class Comparison:
             for group, cases in ((TUNED_ON, tuning.workloads), (HELD_OUT, tuning.held_out))
         }
         self.rows = [row for each in self.pairs.items() for row in self._rows(*each)]
+        self._among = count_ratios(row.ratio for row in self.rows)
 
     def table(self) -> TextTable:
         lines: dict[tuple[str, str], dict[str, str]] = {}
         for row in self.rows:
-            lines.setdefault((row.group, row.workload), {})[row.objective] = row.text()
+            lines.setdefault((row.group, row.workload), {})[row.objective] = row.text(self._among)
         return TextTable(
             f"{self.preset} relative to {self.against}, on unseen seeds."
             f" {caveats.origin(self._cells)}",
@@ -79,7 +78,7 @@ class Comparison:
                 "objective": row.objective,
                 "quantity": row.measure and str(row.measure),
                 **row.ratio.columns("ratio", "ratio_"),
-                "verdict": row.judgement,
+                "verdict": row.judgement(self._among),
                 "runs": row.ratio.estimate and row.ratio.estimate.runs,
                 "missing": row.ratio.missing,
                 "flags": " ".join(sorted(row.ratio.doubts)),

@@ -1,14 +1,14 @@
 """What each objective measures on a workload, and its ratio to a baseline over several."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from statistics import geometric_mean
 
 from gmplab.results import Cell
 from gmplab.runners import Json
 
-from .. import statistics
-from ..measure import Measure, histogram
-from ..readings import UNPAIRED, Reading, doubts, failures
+from .. import statistics, validity
+from ..measure import Measure
+from ..readings import UNPAIRED, Reading, failures, read_ratio
 
 # A workload under some preset, and under its baseline.
 Pair = tuple[Cell, Cell]
@@ -37,19 +37,25 @@ def loss(objective: str, ratio: float) -> float:
 
 
 def losses(objectives: Sequence[str], pairs: Sequence[Pair]) -> Iterator[tuple[float, str, Cell]]:
-    """Of each workload in each objective that it has."""
+    """Of each workload in each objective that it has, unless its runs measured something else."""
     for cell, baseline in pairs:
         for name in objectives:
             measure = measure_of(name, baseline)
-            if measure and (ratio := measure.ratio(cell, baseline)) and ratio.value:
-                yield loss(name, ratio.value), name, cell
+            ratio = read_ratio(cell, baseline, measure) if measure else Reading(None)
+            if ratio.estimate and ratio.estimate.value and not ratio.objections:
+                yield loss(name, ratio.estimate.value), name, cell
 
 
-def fault(cell: Cell, baseline: Cell, objectives: Sequence[str]) -> str | None:
+def fault(
+    cell: Cell, baseline: Cell, objectives: Sequence[str], excused: Collection[str] = ()
+) -> str | None:
     """Why these runs can have no score. A median would hide one bad run, so any one counts."""
     if not (paired := _paired(cell, baseline)):
         return UNPAIRED
     measures = [*filter(None, (measure_of(name, baseline) for name in objectives))]
+    for measure in measures:
+        for name in sorted(validity.objections_to_ratio(measure, cell, baseline) - {*excused}):
+            return ". ".join(validity.OBJECTIONS[name])
     for run, base in paired.values():
         if own := _fault_of(run, measures):
             return own
@@ -65,19 +71,20 @@ def mean_ratio(objective: str, pairs: Sequence[Pair]) -> Reading:
 
     There is none if any run has failed, since the workloads that are left are the easy ones.
     """
-    by_workload, doubted = [], set[str]()
+    by_workload, doubted, objections = [], frozenset[str](), frozenset[str]()
     for cell, baseline in pairs:
         if cell.failures or not baseline.ok:
             return Reading(None, missing=failures(cell) or f"baseline: {failures(baseline)}")
         if measure := measure_of(objective, baseline):
             by_workload.append(dict(_ratios(measure, cell, baseline)))
-            doubted |= doubts(cell, measure) | doubts(baseline, measure)
+            ratio = read_ratio(cell, baseline, measure)
+            doubted, objections = doubted | ratio.doubts, objections | ratio.objections
     if not by_workload:
         return Reading(None)
     if not (seeds := set(by_workload[0]).intersection(*by_workload)):
         return Reading(None, missing="not measured")
     means = [geometric_mean(ratios[seed] for ratios in by_workload) for seed in seeds]
-    return Reading(statistics.median(means), frozenset(doubted))
+    return Reading(statistics.median(means), doubted).with_objections(objections)
 
 
 def _paired(cell: Cell, baseline: Cell) -> dict[int, tuple[Json, Json]]:
@@ -95,12 +102,7 @@ def _ratios(measure: Measure, cell: Cell, baseline: Cell) -> Iterator[tuple[int,
 
 
 def _value(measure: Measure, run: Json) -> float | None:
-    if run["status"] != "ok":
-        return None
-    if not measure.quantile:
-        return measure.value(run)
-    found = histogram(run, measure.quantile[0])
-    return None if found is None else statistics.tail([found], measure.quantile[1]).value
+    return measure.value(run) if run["status"] == "ok" else None
 
 
 def _fault_of(run: Json, measures: Sequence[Measure]) -> str | None:

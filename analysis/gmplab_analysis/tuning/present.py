@@ -109,7 +109,8 @@ def _account(outcome: Outcome) -> Iterator[str]:
             yield f"The search for {found.name} ended early, as it found no new mix to try."
     yield (
         f"The search ran {_seeds(tuning.seeds)}, and the test {_seeds(tuning.test_seeds)}, with"
-        f" {caveats.confidence([len(tuning.test_seeds)])} intervals."
+        f" {caveats.confidence([len(tuning.test_seeds)])} intervals. The verdicts of each table"
+        " are corrected for their number."
     )
 
 
@@ -121,6 +122,8 @@ def _doubts(outcome: Outcome, compared: Sequence[Comparison]) -> Iterator[str]:
     tuning = outcome.tuning
     if flags := {flag for each in compared for row in each.rows for flag in row.ratio.doubts}:
         yield f"† Flagged: {', '.join(sorted(flags))}. summary.csv has each ratio's flags."
+    rows = (row for each in compared for row in each.rows)
+    yield from caveats.withheld((row.workload, row.ratio) for row in rows)
     if tuning.max_loss is not None:
         pairs = [pair for group in compared[0].pairs.values() for pair in group]
         for loss, name, cell in losses(tuning.written.objectives, pairs):

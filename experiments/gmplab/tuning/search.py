@@ -13,6 +13,7 @@ from pathlib import Path
 from gmplab_analysis.tuning import objectives as scoring
 
 from ..checkout import command_name
+from ..disturbance import FOREIGN_LOAD
 from ..errors import LabError
 from ..results import Cell
 from ..store import write_store
@@ -153,7 +154,7 @@ class _Search:
                     f"{baseline} fails on {case.label}: {scoring.fault(cell, cell, ())}\n"
                     f"Once that is mended, add --retry to `{command_name()} tune`"
                 )
-            if fault := scoring.fault(cell, cell, self._objectives):
+            if fault := scoring.fault(cell, cell, self._objectives, excused=[FOREIGN_LOAD]):
                 message = f"{baseline} is no baseline on {case.label}: {fault}; change the workload"
                 raise source.error(path, message)
             if not any(scoring.measure_of(name, cell) for name in self._objectives):

@@ -13,7 +13,7 @@ from gmplab.study import Study, show_label
 
 from ...digits import brief
 from ...grouping import positions
-from ...statistics import Estimate
+from ...readings import Reading
 from ...style import LINE_HEIGHT, Look
 from .. import symbols, text
 from ..panel import MARGIN_BELOW, MARGIN_LEFT, PLOT_HEIGHT, Frame, Mark, Panel
@@ -62,8 +62,9 @@ class Bars(Panel):
     def look_of(self, mark: Mark, looks: Mapping[str, Look]) -> Look:
         return looks[mark.series]
 
-    def number(self, estimate: Estimate, scale: Scale) -> str:
-        return brief(scale(estimate.value))
+    def number(self, reading: Reading, scale: Scale) -> str:
+        assert reading.estimate
+        return brief(scale(reading.estimate.value))
 
     def origin(self, scale: Scale) -> float:
         """Where the bars start."""
@@ -141,7 +142,7 @@ class Bars(Panel):
             end = max(scale(found.high), self.origin(scale)) if found else floor
             offset = _RING_OFFSET if reading.doubts else _LABEL_OFFSET
             label = axes.annotate(
-                self.number(found, scale) if found else reading.missing,
+                self.number(reading, scale) if found else reading.missing,
                 self._point(bar.position, end),
                 self._point(0, offset if found else _CROSS_OFFSET),
                 textcoords="offset points",
@@ -207,8 +208,8 @@ class Bars(Panel):
         return True if room >= 0.125 else None
 
     def _label_width(self, frame: Frame) -> float:
-        scale, estimates = self.y_scale(frame), (mark.reading.estimate for mark in self.drawn)
-        return max((text.width(self.number(x, scale)) for x in estimates if x), default=0)
+        scale, readings = self.y_scale(frame), (mark.reading for mark in self.drawn)
+        return max((text.width(self.number(x, scale)) for x in readings if x.estimate), default=0)
 
     def _point(self, position: float, value: float) -> tuple[float, float]:
         return (value, position) if self._lying else (position, value)

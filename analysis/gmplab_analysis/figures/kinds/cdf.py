@@ -15,6 +15,7 @@ from ... import caveats, statistics
 from ...measure import Measure, histograms
 from ...readings import Reading, doubts, why_missing
 from ...statistics import Floats
+from ...validity import objections
 from .. import symbols
 from ..panel import MARGIN_LEFT, PLOT_HEIGHT, Frame, Panel
 from ..scale import Scale
@@ -34,9 +35,9 @@ class Cdf(Panel):
 
     def read(self, cell: Cell) -> Reading:
         measured = histograms(cell.ok, self.measure.name)
-        return Reading(
-            None, doubts(cell, self.measure), "" if measured else why_missing(cell, self.measure)
-        )
+        reading = Reading(None, doubts(cell, self.measure), "" if measured else why_missing(cell))
+        tail = Measure(f"{self.measure.name}_p99_ns")
+        return reading.with_objections(objections(tail, cell, self.series_beside(cell)))
 
     @cached_property
     def curves(self) -> dict[str, tuple[Floats, Floats]]:

@@ -55,10 +55,9 @@ class Heatmap(Panel):
         return (self.row(mark, row=self.row_of(mark)) for mark in self.marks)
 
     def method(self, panels: Sequence[Self]) -> str:
-        marks = [mark for panel in panels for mark in panel.marks]
-        measures = (panel.measure for panel in panels)
-        method = caveats.method(measures, (mark.reading for mark in marks), intervals=False)
-        return method + explain_brackets(m.reading.estimate for m in marks) * self.relative
+        readings = [mark.reading for panel in panels for mark in panel.marks]
+        brackets = explain_brackets(readings, self.among) if self.relative else ""
+        return caveats.method(readings, intervals=False) + brackets
 
     @property
     def wide(self) -> bool:
@@ -111,7 +110,11 @@ class Heatmap(Panel):
         colours = shades(norm(np.array([scale(each.value) for _, each in found]))) if found else ()
         cells = []
         for (mark, estimate), colour in zip(found, colours, strict=True):
-            number = brief_ratio(estimate) if self.relative else brief(scale(estimate.value))
+            number = (
+                brief_ratio(mark.reading, self.among)
+                if self.relative
+                else brief(scale(estimate.value))
+            )
             cells.append((mark, number + ring * bool(mark.reading.doubts), ink_on(tuple(colour))))
         if height >= LINE_HEIGHT - 0.02 and all(text.width(n) <= width - 0.02 for _, n, _ in cells):
             for mark, number, ink in cells:

@@ -38,9 +38,10 @@ class Pareto(Panel):
         return self.choose_measure(self.study, self.figure.cost, self.cells)
 
     def read(self, cell: Cell) -> Reading:
-        own, cost = read(cell, self.measure), read(cell, self.cost)
+        own, cost = read(cell, self.measure, self.series_beside(cell)), read(cell, self.cost)
         missing = own.missing or cost.missing
-        return Reading(None if missing else own.estimate, own.doubts | cost.doubts, missing)
+        both = Reading(None if missing else own.estimate, own.doubts | cost.doubts, missing)
+        return both.with_objections(own.objections | cost.objections)
 
     @cached_property
     def points(self) -> list[tuple[Mark, Estimate, Estimate]]:
@@ -50,8 +51,13 @@ class Pareto(Panel):
 
     @cached_property
     def front(self) -> list[tuple[float, float]]:
+        """A place on it is a verdict, so a point whose runs measured something else has none."""
         across, up = (-1 if each.more_is_better else 1 for each in (self.cost, self.measure))
-        losses = [(across * cost.value, up * value.value) for _, cost, value in self.points]
+        losses = [
+            (across * cost.value, up * value.value)
+            for mark, cost, value in self.points
+            if not mark.reading.objections
+        ]
         return [(across * x, up * y) for x, y in front(losses)]
 
     def rows(self) -> Iterator[Json]:
@@ -63,10 +69,9 @@ class Pareto(Panel):
             yield self.row(mark, **columns, cost_quantity=str(self.cost), on_front=on_front)
 
     def method(self, panels: Sequence[Self]) -> str:
-        measures = [self.cost, *(panel.measure for panel in panels)]
         readings = (mark.reading for panel in panels for mark in panel.marks)
         labels = f" The labels give {self.figure.x}." if self.figure.x else ""
-        return caveats.method(measures, readings, intervals=True) + labels
+        return caveats.method(readings, intervals=True) + labels
 
     def references(self) -> list[str]:
         return [*super().references(), _FRONT]

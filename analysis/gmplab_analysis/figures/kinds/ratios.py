@@ -10,7 +10,7 @@ from matplotlib.lines import Line2D
 from gmplab.runners import Json
 
 from ...digits import brief_ratio, explain_brackets
-from ...statistics import Estimate, verdict
+from ...readings import Reading
 from ...style import Look
 from ..panel import Frame, Mark
 from ..scale import Scale
@@ -31,16 +31,17 @@ class Ratios(Bars):
 
     def rows(self) -> Iterator[Json]:
         for mark in self.marks:
-            found = mark.reading.estimate
-            outcome = "baseline" if mark.series == self.baseline else found and verdict(found)
+            outcome = (
+                "baseline" if mark.series == self.baseline else mark.reading.verdict(self.among)
+            )
             yield self.row(mark, verdict=outcome)
 
-    def number(self, estimate: Estimate, scale: Scale) -> str:
-        return brief_ratio(estimate)
+    def number(self, reading: Reading, scale: Scale) -> str:
+        return brief_ratio(reading, self.among)
 
     def method(self, panels: Sequence[Self]) -> str:
-        ratios = (mark.reading.estimate for panel in panels for mark in panel.drawn)
-        return super().method(panels) + explain_brackets(ratios)
+        ratios = (mark.reading for panel in panels for mark in panel.drawn)
+        return super().method(panels) + explain_brackets(ratios, self.among)
 
     def origin(self, scale: Scale) -> float:
         # A logarithmic axis has no zero to start from, and a ratio's natural origin is 1.

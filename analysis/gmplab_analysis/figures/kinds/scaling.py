@@ -43,7 +43,7 @@ class Scaling(Lines):
         return int(cell.resolved["procs"])
 
     def read(self, cell: Cell) -> Reading:
-        own, divided = read(cell, self.measure), self._base_for(cell)
+        own, divided = read(cell, self.measure, [cell, self._base or cell]), self._base_for(cell)
         time, base = own.estimate, divided.estimate
         if time is None:
             return own
@@ -54,7 +54,8 @@ class Scaling(Lines):
         speed_up = (
             Estimate(1.0, 1.0, 1.0, time.runs) if cell is self._base else quotient(base, time)
         )
-        return Reading(speed_up, own.doubts | divided.doubts | self._other_work(cell))
+        reading = Reading(speed_up, own.doubts | divided.doubts | self._other_work(cell))
+        return reading.with_objections(own.objections | divided.objections)
 
     @property
     def relative(self) -> bool:

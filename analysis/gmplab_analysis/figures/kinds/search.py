@@ -11,8 +11,7 @@ from gmplab.study import Study
 
 from ... import caveats
 from ...measure import Measure
-from ...readings import Reading, doubts, read, why_missing
-from ...statistics import median
+from ...readings import read
 from .. import symbols
 from ..panel import MARGIN_LEFT, PLOT_HEIGHT, Frame, Mark, Panel, axis_name
 from ..scale import Scale
@@ -37,13 +36,8 @@ class Search(Panel):
         ]
 
     def _mark(self, one_run: Cell) -> Mark:
-        """With the run's own figure, which is what the search went by."""
         (run,) = one_run.records
-        value = self.measure.value(run) if one_run.ok else None
-        if value is None:
-            reading = Reading(None, missing=why_missing(one_run, self.measure))
-        else:
-            reading = Reading(median([value]), doubts(one_run, self.measure))
+        reading = read(one_run, self.measure)
         return Mark(one_run, self.series_of(one_run), run["probe"]["value"], reading)
 
     @cached_property

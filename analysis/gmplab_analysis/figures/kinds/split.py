@@ -17,6 +17,7 @@ from ...measure import Measure, main_measure
 from ...readings import Reading, doubts, why_missing
 from ...style import LINE_HEIGHT, STATE_COLOURS, Look, ink_on
 from ...time_split import IDLE_WITH_WORK, STATES, Split, sampling_note, split
+from ...validity import objections
 from .. import symbols, text
 from ..panel import MARGIN_BELOW, Frame, Mark, Panel, place_name
 from ..scale import Scale
@@ -38,11 +39,12 @@ class TimeSplit(Panel):
         return main_measure(cells)
 
     def read(self, cell: Cell) -> Reading:
-        missing = "" if split(cell) else why_missing(cell, Measure("time_running_ns"))
+        missing = "" if split(cell) else why_missing(cell)
         if not missing and self.relative:
             baseline = self.baseline_beside(cell)
             missing = "" if baseline and split(baseline) else "no baseline"
-        return Reading(None, doubts(cell, self.measure), missing)
+        reading = Reading(None, doubts(cell, self.measure), missing)
+        return reading.with_objections(objections(self.measure, cell, self.series_beside(cell)))
 
     def stack(self, mark: Mark) -> dict[str, float]:
         """The lengths of a bar's parts, in percent. The two kinds of idleness do not overlap."""
