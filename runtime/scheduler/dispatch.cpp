@@ -41,7 +41,7 @@ constexpr std::size_t warm_stack_bytes = 4 * platform::cache_line;
   begin_turn(*current_m()->p, g, Event::Kind::dispatched);
 }
 
-[[gnu::flatten]] void g_main(void* argument) {
+[[gnu::flatten]] Context& g_main(void* argument) {
   G& g = *static_cast<G*>(argument);
   arrive(g);
   try {
@@ -58,7 +58,7 @@ constexpr std::size_t warm_stack_bytes = 4 * platform::cache_line;
   M& m = *current_m();
   m.p->timesheet.turn_to(Activity::scheduling);
   m.departure.kind = Kind::exit;
-  g.frame->context.leave_for(m.context);
+  return m.context;
 }
 
 bool give_stack(P& p, G& g) {
@@ -191,8 +191,8 @@ void seat(M& m, G& g) {
   g.last_node = static_cast<std::int16_t>(node);
 }
 
-/// Inlined, since a return after the switch would be mispredicted.
-[[gnu::always_inline]] inline void execute(M& m, Found found) {
+/// Everything before the switch to a G. False if there is no memory for the G's stack.
+bool prepare_to_run(M& m, Found found) {
   P& p = *m.p;
   G& g = *found.g;
   platform::charge(platform::Cost::dispatch);
@@ -200,7 +200,7 @@ void seat(M& m, G& g) {
   if (g.state != G::State::runnable) {
     fail(p.scheduler, policy::Kind::queue, "gave out G {}, which is not runnable", g.id);
   }
-  if (g.frame == nullptr && !give_stack(p, g)) return;
+  if (g.frame == nullptr && !give_stack(p, g)) return false;
   platform::note_stack(reinterpret_cast<std::byte*>(g.frame) - warm_stack_bytes,
                        warm_stack_bytes + sizeof(Frame));
 
@@ -212,21 +212,37 @@ void seat(M& m, G& g) {
   count_dispatch(p, g);
   seat(m, g);
   m.g = &g;
-  m.context.switch_unchanged_to(g.frame->context);
-  m.g = nullptr;
+  return true;
+}
 
+/// Everything after the switch back from the M's G.
+void finish_run(M& m) {
+  G& g = *std::exchange(m.g, nullptr);
   if (!m.self.scheduler.stacks.intact(g.frame->stack)) {
     report_overflow({g.id, g.site(), g.frame->stack});
   }
   finish_departure(m, g);
 }
 
+/// What an M does on its own stack between two Gs. Null once the run is over. It is flattened, so
+/// that only the policies' hooks and containers are left as calls.
+[[gnu::flatten]] Context* schedule(void* argument) {
+  M& m = *static_cast<M*>(argument);
+  if (m.g != nullptr) finish_run(m);
+  while (const Found found = find_work(m)) {
+    if (prepare_to_run(m, found)) return &found.g->frame->context;
+  }
+  return nullptr;
+}
+
 }  // namespace
 
-[[gnu::flatten]] void serve(M& m, const Assignment& first) {
-  for (Found found = take_up(m, first); found || (found = find_work(m)); found = {}) {
-    execute(m, found);
+void serve(M& m, const Assignment& first) {
+  if (const Found assigned = take_up(m, first); assigned && prepare_to_run(m, assigned)) {
+    m.context.switch_to(assigned.g->frame->context);
   }
+  // A loop around `switch_to` would make the CPU mispredict the returns of every G that it resumed.
+  m.context.switch_to_each(schedule, &m);
 }
 
 void depart(M& m, const Departure& departure) {

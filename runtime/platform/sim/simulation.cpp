@@ -154,7 +154,7 @@ Fiber& Simulation::create(std::function<void()> body, std::vector<int> allowed, 
   return thread;
 }
 
-void Simulation::start(void* fiber) {
+core::Context& Simulation::start(void* fiber) {
   Fiber& thread = *static_cast<Fiber*>(fiber);
   errno = 0;
   running_word = nullptr;
@@ -169,7 +169,7 @@ void Simulation::start(void* fiber) {
   machine.set_resting(thread, true);
   machine.add_resident(-machine.model.kernel.thread_memory);
   thread.state = Fiber::State::ended;
-  thread.context.leave_for(machine.host_);
+  return machine.host_;
 }
 
 void Simulation::destroy(Fiber& thread) {

@@ -156,7 +156,7 @@ class Simulation {
   LoopbackNetwork network;
 
  private:
-  static void start(void* fiber);
+  static core::Context& start(void* fiber);
 
   void count_event() {
     if (++events_ >= intervene_at_) [[unlikely]] {
