@@ -25,7 +25,7 @@ class Context {
 
   /// Does the same as `while (Context* next = choose(argument)) switch_to(*next);`, but the CPU
   /// goes on predicting the returns of the contexts that take turns, which makes it faster.
-  /// `choose` runs on the caller's stack, and does not see an exception that the caller is handling.
+  /// `choose` runs on the caller's stack, but does not see the caller's exceptions.
   void switch_to_each(Chooser choose, void* argument);
 
   /// About where it stopped, for a prefetch.
