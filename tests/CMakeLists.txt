@@ -24,7 +24,7 @@ function(gmplab_add_tests target)
   target_include_directories(${target} PRIVATE
     . "${PROJECT_SOURCE_DIR}/runtime" "${PROJECT_SOURCE_DIR}/experiments/programs")
   target_link_libraries(${target} PRIVATE
-    gmplab-library-${arg_PLATFORM} GTest::gmock GTest::gtest_main)
+    gmplab-library-${arg_PLATFORM} PkgConfig::hwloc GTest::gmock GTest::gtest_main)
   gtest_discover_tests(${target}
     DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES LABELS ${arg_LABEL} TIMEOUT 300)
 endfunction()

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <new>
 #include <stdexcept>
 
 namespace gmplab {
@@ -14,6 +16,18 @@ class BadInput : public std::invalid_argument {
 class Deadlock : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
+};
+
+/// The kernel refused memory or address space. The message names the limit that is in force, and
+/// what to do about it.
+class OutOfMemory : public std::bad_alloc {
+ public:
+  /// `wanted` completes "no memory for". It allocates nothing.
+  explicit OutOfMemory(const char* wanted) noexcept;
+  const char* what() const noexcept override { return text_.data(); }
+
+ private:
+  std::array<char, 512> text_{};
 };
 
 }  // namespace gmplab

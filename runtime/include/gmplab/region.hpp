@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <gmplab/errors.hpp>
 #include <gmplab/go.hpp>
 #include <gmplab/platform/memory.hpp>
 #include <memory>
@@ -16,7 +17,8 @@ class Region {
  public:
   Region() = default;
   /// Only during a run. With no `node`, each page's home is the node that first touches it.
-  /// Throws std::out_of_range unless `node` is `none` or below `nodes()`, and std::bad_alloc.
+  /// Throws std::out_of_range unless `node` is `none` or below `nodes()`, std::system_error if the
+  /// memory cannot be bound to it, and OutOfMemory.
   explicit Region(std::size_t bytes, int node = none);
 
   std::byte* data() const { return memory_.get(); }

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <new>
+#include <gmplab/errors.hpp>
 
 namespace gmplab::platform {
 
@@ -22,7 +22,7 @@ void advise_huge_pages(void* start, std::size_t bytes, bool wanted) {
 Mapping::Mapping(std::size_t bytes) {
   void* const start = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
-  if (start == MAP_FAILED) throw std::bad_alloc();
+  if (start == MAP_FAILED) throw OutOfMemory("more stacks");
   bytes_ = {static_cast<std::byte*>(start), bytes};
   // With huge pages, the first touch of one stack would cost 2 MiB.
   advise_huge_pages(start, bytes, /*wanted=*/false);

@@ -15,7 +15,7 @@ void advise_huge_pages(void* start, std::size_t bytes, bool wanted);
 /// Zeroed address space of the host, which costs no memory until it is touched.
 class Mapping {
  public:
-  /// Throws std::bad_alloc.
+  /// Throws OutOfMemory.
   explicit Mapping(std::size_t bytes);
   Mapping(Mapping&& other) noexcept : bytes_(std::exchange(other.bytes_, {})) {}
   Mapping& operator=(Mapping&&) = delete;

@@ -1,9 +1,10 @@
 #include <sys/mman.h>
 
+#include <algorithm>
 #include <cerrno>
+#include <gmplab/errors.hpp>
 #include <gmplab/platform/memory.hpp>
 #include <gmplab/platform/thread.hpp>
-#include <new>
 #include <system_error>
 
 #include "platform/linux/footprint.hpp"
@@ -13,31 +14,33 @@
 namespace gmplab::platform {
 namespace {
 
-HwlocBitmap cpus_of_node(int node) {
-  HwlocBitmap cpus(hwloc_bitmap_alloc());
-  for (const Cpu& cpu : running_topology().cpus()) {
-    if (cpu.node == node) hwloc_bitmap_set(cpus.get(), cpu.id);
-  }
-  return cpus;
+/// Returns an error number.
+int bind_to_node(std::byte* start, std::size_t bytes, int node) {
+  hwloc_topology_t host = host_hwloc_topology();
+  // With one node there is nothing to choose, and containers often forbid the call.
+  if (hwloc_get_nbobjs_by_type(host, HWLOC_OBJ_NUMANODE) == 1) return 0;
+
+  // Given CPUs, hwloc would bind to every memory that is local to them, such as DRAM and HBM.
+  const Cpu& cpu = *std::ranges::find(running_topology().cpus(), node, &Cpu::node);
+  const hwloc_const_nodeset_t memory = own_memory_of(host, cpu.id);
+  if (memory == nullptr) return ENODEV;
+  constexpr int flags = HWLOC_MEMBIND_STRICT | HWLOC_MEMBIND_BYNODESET;
+  return hwloc_set_area_membind(host, start, bytes, memory, HWLOC_MEMBIND_BIND, flags) == 0 ? 0
+                                                                                            : errno;
 }
 
 }  // namespace
 
 std::byte* map_region(std::size_t bytes, int node) {
-  hwloc_topology_t host = host_hwloc_topology();
   void* const mapped =
       mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (mapped == MAP_FAILED) throw std::bad_alloc();
+  if (mapped == MAP_FAILED) throw OutOfMemory("a Region");
   auto* const start = static_cast<std::byte*>(mapped);
-  // With one node there is nothing to choose, and containers often forbid the call.
-  if (node < 0 || hwloc_get_nbobjs_by_type(host, HWLOC_OBJ_NUMANODE) == 1) return start;
-
-  if (hwloc_set_area_membind(host, start, bytes, cpus_of_node(node).get(), HWLOC_MEMBIND_BIND,
-                             HWLOC_MEMBIND_STRICT) != 0) {
-    const int error = errno;
+  if (const int error = node < 0 ? 0 : bind_to_node(start, bytes, node); error != 0) {
     unmap_region(start, bytes);
     throw std::system_error(error, std::generic_category(),
-                            "cannot bind a region to NUMA node " + std::to_string(node));
+                            "cannot bind a region to NUMA node " + std::to_string(node) +
+                                (error == ENODEV ? ", which has no memory" : ""));
   }
   return start;
 }

@@ -58,4 +58,30 @@ hwloc_topology_t host_hwloc_topology() {
   return host.get();
 }
 
+hwloc_obj_t node_of(hwloc_topology_t machine, hwloc_obj_t thread) {
+  hwloc_obj_t own = nullptr;
+  const HwlocBitmap with_memory(hwloc_bitmap_alloc());
+  for (hwloc_obj_t node = hwloc_get_obj_by_type(machine, HWLOC_OBJ_NUMANODE, 0); node != nullptr;
+       node = node->next_cousin) {
+    hwloc_bitmap_or(with_memory.get(), with_memory.get(), node->cpuset);
+    if (hwloc_bitmap_intersects(node->cpuset, thread->cpuset) == 0) continue;
+    if (own == nullptr || hwloc_bitmap_weight(node->cpuset) < hwloc_bitmap_weight(own->cpuset)) {
+      own = node;
+    }
+  }
+  if (own != nullptr) return own;
+
+  hwloc_obj_t part = thread;
+  while (part->parent != nullptr &&
+         hwloc_bitmap_intersects(part->parent->cpuset, with_memory.get()) == 0) {
+    part = part->parent;
+  }
+  return part;
+}
+
+hwloc_const_nodeset_t own_memory_of(hwloc_topology_t machine, int cpu) {
+  hwloc_obj_t node = node_of(machine, hwloc_get_pu_obj_by_os_index(machine, cpu));
+  return node->type == HWLOC_OBJ_NUMANODE ? node->nodeset : nullptr;
+}
+
 }  // namespace gmplab::platform

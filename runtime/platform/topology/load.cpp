@@ -18,30 +18,6 @@
 namespace gmplab::platform {
 namespace {
 
-/// Stands for the NUMA node of a hardware thread. Several nodes can be local to it (DRAM, HBM, an
-/// expander that the whole machine shares): the first of the narrowest is its own. If none is, the
-/// largest part of the machine around it that has no memory counts as a node.
-hwloc_obj_t node_of(hwloc_topology_t machine, hwloc_obj_t thread) {
-  hwloc_obj_t own = nullptr;
-  const HwlocBitmap with_memory(hwloc_bitmap_alloc());
-  for (hwloc_obj_t node = hwloc_get_obj_by_type(machine, HWLOC_OBJ_NUMANODE, 0); node != nullptr;
-       node = node->next_cousin) {
-    hwloc_bitmap_or(with_memory.get(), with_memory.get(), node->cpuset);
-    if (hwloc_bitmap_intersects(node->cpuset, thread->cpuset) == 0) continue;
-    if (own == nullptr || hwloc_bitmap_weight(node->cpuset) < hwloc_bitmap_weight(own->cpuset)) {
-      own = node;
-    }
-  }
-  if (own != nullptr) return own;
-
-  hwloc_obj_t part = thread;
-  while (part->parent != nullptr &&
-         hwloc_bitmap_intersects(part->parent->cpuset, with_memory.get()) == 0) {
-    part = part->parent;
-  }
-  return part;
-}
-
 std::vector<Cpu> cpus_of(hwloc_topology_t machine) {
   // A core or a cache that spans nodes counts once in each.
   std::map<std::pair<hwloc_obj_t, hwloc_obj_t>, int> numbers;

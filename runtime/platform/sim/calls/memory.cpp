@@ -2,8 +2,8 @@
 
 #include <sys/mman.h>
 
+#include <gmplab/errors.hpp>
 #include <gmplab/platform/memory.hpp>
-#include <new>
 
 #include "platform/sim/simulation.hpp"
 
@@ -15,7 +15,7 @@ using sim::Simulation;
 std::byte* map_region(std::size_t bytes, int node) {
   void* const memory =
       mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (memory == MAP_FAILED) throw std::bad_alloc();
+  if (memory == MAP_FAILED) throw OutOfMemory("a Region");
   auto* const start = static_cast<std::byte*>(memory);
   if (Simulation* machine = Simulation::live()) {
     machine->enter().clock += machine->model.kernel.call;

@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <array>
 #include <gmplab/errors.hpp>
 #include <gmplab/random.hpp>
 #include <gmplab/topology.hpp>
@@ -9,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "platform/topology/hwloc.hpp"
 #include "platform/topology/load.hpp"
 #include "runtime/scratch_folder.hpp"
 
@@ -121,6 +123,32 @@ TEST(Topology, MemoryThatAllShareIsNobodysNode) {
   const Topology topology = load_synthetic("[numa] package:2 [numa] pu:2");
   EXPECT_EQ(field_of(topology, &Cpu::node), (Ids{0, 0, 1, 1}));
   EXPECT_EQ(topology.cores(), 4);
+}
+
+/// The kernel's numbers of the memories that a region on each CPU's node is bound to.
+std::vector<std::string> memories_of(hwloc_topology_t machine) {
+  EXPECT_EQ(hwloc_topology_load(machine), 0);
+  std::vector<std::string> memories;
+  for (const int cpu : {0, 2}) {
+    std::array<char, 32> list{"none"};
+    if (const hwloc_const_nodeset_t memory = own_memory_of(machine, cpu)) {
+      hwloc_bitmap_list_snprintf(list.data(), list.size(), memory);
+    }
+    memories.emplace_back(list.data());
+  }
+  return memories;
+}
+
+TEST(Topology, ARegionIsBoundToOneMemoryThoughSeveralAreLocal) {
+  // Each package has DRAM and HBM, and both packages share an expander.
+  const HwlocTopology tiered = new_hwloc_topology();
+  hwloc_topology_set_synthetic(tiered.get(), "[numa] package:2 [numa] [numa] pu:2");
+  EXPECT_EQ(memories_of(tiered.get()), (std::vector<std::string>{"0", "2"}));
+
+  const test::ScratchFolder folder;
+  const HwlocTopology odd = new_hwloc_topology();
+  hwloc_topology_set_xml(odd.get(), std::string(folder.write("odd.xml", odd_machine())).c_str());
+  EXPECT_EQ(memories_of(odd.get()), (std::vector<std::string>{"0", "none"}));
 }
 
 TEST(Topology, CompactPacksAndScatterSpreads) {
