@@ -38,6 +38,8 @@ class Fib : public Workload {
   explicit Fib(const Setup& setup)
       : n_(setup.settings.count("n")), handles_(setup.settings.boolean("handles")) {}
 
+  bool has_many_shallow_gs() const override { return true; }
+
   void run() override { value_ = handles_ ? joining_fib(n_) : forking_fib(n_); }
 
   void report(Report& report) const override {

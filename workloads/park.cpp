@@ -20,6 +20,8 @@ class Park : public Workload {
         holders_(std::min<std::int64_t>(setup.procs, tasks_ - 1)),
         sums_(setup.procs) {}
 
+  bool has_many_shallow_gs() const override { return true; }
+
   void run() override {
     starting_.add(tasks_);
     running_.add(tasks_);

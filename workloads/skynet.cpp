@@ -18,6 +18,8 @@ class Skynet : public Workload {
         handles_(setup.settings.boolean("handles")),
         spawned_(setup.procs) {}
 
+  bool has_many_shallow_gs() const override { return true; }
+
   void run() override { sum_ = handles_ ? joined_sum_of(0, leaves_) : sum_of(0, leaves_); }
 
   void report(Report& report) const override {

@@ -12,6 +12,8 @@ class BinaryTree : public Workload {
   explicit BinaryTree(const Setup& setup)
       : depth_(setup.settings.count("depth")), grain_(setup.settings.duration("grain")) {}
 
+  bool has_many_shallow_gs() const override { return true; }
+
   void run() override { leaves_ = descend(depth_); }
 
   void report(Report& report) const override {

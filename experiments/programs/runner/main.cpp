@@ -6,6 +6,8 @@
 #include <csignal>
 #include <cstdio>
 #include <exception>
+#include <gmplab/errors.hpp>
+#include <new>
 
 #include "runner/answers.hpp"
 #include "runner/command.hpp"
@@ -59,5 +61,6 @@ ExitStatus serve() {
 
 int main() {
   prctl(PR_SET_PDEATHSIG, SIGKILL);  // A sweep that is killed leaves no run behind.
+  std::set_new_handler([] { throw gmplab::OutOfMemory("the heap"); });  // It names the limit.
   return gmplab::runner::serve();
 }

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <fstream>
+#include <gmplab/platform/memory.hpp>
 #include <gmplab/policy/registry.hpp>
 #include <gmplab/workload.hpp>
 #include <sstream>
@@ -76,6 +77,15 @@ std::set<std::string> changed_keys(const std::vector<Parameter>& parameters,
   return changed;
 }
 
+/// Under a limit on address space, the settings for a workload that parks many shallow Gs. They
+/// depend on neither the policy nor the workload's size, so all series of a comparison share them.
+Overrides stacks_within_limit() {
+  // The largest default workload has 131,072 Gs: 41 GiB of the usual stacks, or 4.5 GiB of these.
+  constexpr std::uint64_t enough_for_usual_stacks = std::uint64_t{64} << 30U;
+  if (platform::address_space_limit().value_or(UINT64_MAX) >= enough_for_usual_stacks) return {};
+  return {{"stack.size", "28KiB"}, {"stack.guard_size", "4KiB"}};
+}
+
 }  // namespace
 
 Point resolve(const Request& request) {
@@ -102,6 +112,10 @@ Point resolve(const Request& request) {
 
   Resolved resolved = gmplab::resolve(point.config);
   point.workload = make(resolved.procs);
+  if (point.workload->has_many_shallow_gs()) {
+    point.config.settings.merge(stacks_within_limit());  // What the user has set stays.
+    resolved = gmplab::resolve(point.config);
+  }
   if (point.workload->wants_outside_cpu()) {
     // Keeping a CPU apart can lower the default number of Ps.
     point.config.reserve_outside_cpu = true;

@@ -64,6 +64,9 @@ class Workload {
 
   /// Whether to keep a CPU apart for an `OutsideThread`.
   virtual bool wants_outside_cpu() const { return false; }
+  /// Whether it may park 100,000 Gs or so, each of which uses only a few KiB of its stack. Under a
+  /// limit on address space they then get small stacks by default, under every policy alike.
+  virtual bool has_many_shallow_gs() const { return false; }
   /// Before the runtime starts, and not timed.
   virtual void prepare() {}
   /// The root G. This is what is timed.

@@ -138,5 +138,34 @@ TEST(Runner, SettingsThatCannotBeMetAreRefused) {
                  "may never end");
 }
 
+Answer run_limited(const std::string& limit, const Job& job) {
+  return ask("native", job.json(), "sh -c 'ulimit " + limit + " && exec \"$0\"'");
+}
+
+TEST(AddressSpace, DefaultWorkloadsFitEightGigabytesWithTheSameStacksUnderEveryPolicy) {
+  if (GMPLAB_SANITIZED) GTEST_SKIP() << "a sanitizer reserves terabytes";
+  for (const char* workload : {"park", "skynet", "fib", "tree"}) {
+    for (const char* policy : {"gmp", "gm"}) {
+      const Answer record = run_limited("-v 8000000", {.workload = workload, .policy = policy});
+      EXPECT_EQ(record.text("/status"), "ok") << workload << " " << record.text("/error");
+      EXPECT_EQ(record.text("/settings/stack.size"), "28KiB");
+    }
+  }
+}
+
+TEST(AddressSpace, ARunThatDoesNotFitNamesTheLimitAndTheRemedy) {
+  if (GMPLAB_SANITIZED) GTEST_SKIP() << "a sanitizer reserves terabytes";
+  const auto expect_named = [](const std::string& limit, const Job& job, const std::string& cause) {
+    const std::string error = run_limited(limit, job).text("/error");
+    EXPECT_TRUE(error.starts_with("no memory for " + cause)) << error;
+    EXPECT_NE(error.find("Raise that limit"), std::string::npos) << error;
+  };
+  const Job large_stacks{.workload = "park", .settings = {{"stack.size", "1MiB"}}};
+  expect_named("-v 2048000", large_stacks, "more stacks: `ulimit -v` allows this process 2000 MiB");
+  expect_named("-d 2048000", large_stacks, "more stacks: `ulimit -d`");
+  expect_named("-d 512000", {.workload = "park", .parameters = {{"tasks", "10000000"}}, .procs = 1},
+               "the heap");
+}
+
 }  // namespace
 }  // namespace gmplab::test
