@@ -130,11 +130,11 @@ std::error_code Conn::close_write() const {
   return error_of(turn.perform(platform::end_sending));
 }
 
-void Conn::set_read_deadline(Time deadline) const {
+void Conn::set_read_deadline(AnyTime deadline) const {
   limit(handle_.lease(), Direction::read, deadline);
 }
 
-void Conn::set_write_deadline(Time deadline) const {
+void Conn::set_write_deadline(AnyTime deadline) const {
   limit(handle_.lease(), Direction::write, deadline);
 }
 
@@ -146,7 +146,7 @@ Result<Conn> Listener::accept() const {
   return {Conn(std::move(handle)), error};
 }
 
-void Listener::set_deadline(Time deadline) const {
+void Listener::set_deadline(AnyTime deadline) const {
   limit(handle_.lease(), Direction::read, deadline);
 }
 
@@ -160,7 +160,7 @@ Result<Listener> listen(const Address& local) {
   return {{std::move(handle), {platform::listening_endpoint(descriptor).port, local.host}}, {}};
 }
 
-Result<Conn> dial(const Address& remote, Time deadline) {
+Result<Conn> dial(const Address& remote, AnyTime deadline) {
   constexpr const char* call = "gmplab::net::dial";
   core::Scheduler& s = enter(call);
   auto [handle, error] = adopt(s, platform::connect(endpoint_of(remote)));

@@ -36,10 +36,10 @@ void checkpoint() { pass_checkpoint(running_m("gmplab::checkpoint")); }
   if (M* m = core::m_if_running()) pass_checkpoint(*m);
 }
 
-void work(Duration time) {
+void work(AnyDuration time) {
   M* m = &running_m("gmplab::work");
   while (true) {
-    const Duration step = std::min(time, m->p->meter.work_step(m->g->preemptible));
+    const Duration step = std::min<Duration>(time, m->p->meter.work_step(m->g->preemptible));
     time -= step - platform::burn(step, m->p->signal);
     pass_checkpoint(*m);
     if (time <= Duration(0)) return;
@@ -48,7 +48,7 @@ void work(Duration time) {
 }
 
 // Not `platform::sleep`, whose timer slack a real call would not have.
-void block_thread(Duration time) {
+void block_thread(AnyDuration time) {
   platform::wait_until(later(Clock::now(), time), /*own_cpu=*/false);
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <cstdio>
+#include <gmplab/detail/value_move.hpp>
 #include <optional>
 #include <stdexcept>
 
@@ -70,8 +71,8 @@ bool give_stack(P& p, G& g) {
   Stack stack;
   try {
     stack = p.scheduler.stacks.take(p.stacks, std::size_t{g.stack_kib} << 10U);
-  } catch (const std::exception&) {
-    end_with_exception(p.scheduler, g, "there is no memory for its stack");
+  } catch (const std::exception& error) {
+    end_with_exception(p.scheduler, g, error.what());
     return false;
   }
   platform::charge(platform::Cost::start);
@@ -286,6 +287,7 @@ void note_stop(M& m, G& g, policy::Stop why) {
 }
 
 [[gnu::noinline]] void refuse_caller(const char* call) {
+  detail::ValueMove::refuse(call);
   const M* m = current_m();
   const bool in_call = m != nullptr && m->g != nullptr;
   throw std::logic_error(fmt::format("{} needs a running G, but was called {}", call,

@@ -79,6 +79,11 @@ policy::Place spawn_on_p(detail::ClosureSource function, const GoOptions* option
   if (core::spawn_on_p(function, options, site).spawner_steps_back) step_back();
 }
 
+bool detail::accepts_submissions() {
+  const core::Caller caller;
+  return caller.actor() != nullptr && !caller.actor()->scheduler.stopping();
+}
+
 bool detail::submit(ClosureSource function, const GoOptions& options, Site site) {
   const core::Caller caller;
   core::Actor* actor = caller.actor();

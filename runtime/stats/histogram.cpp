@@ -23,8 +23,8 @@ Duration low_of(std::size_t index) {
 
 }  // namespace
 
-void Histogram::add(Duration value) {
-  value = std::max(value, Duration::zero());
+void Histogram::add(AnyDuration sample) {
+  const Duration value = std::max<Duration>(sample, Duration::zero());
   const std::size_t index = index_of(value);
   if (index >= counts_.size()) counts_.resize(index + 1);
   ++counts_[index];

@@ -6,7 +6,7 @@
 namespace gmplab::detail {
 
 bool Alarm::set(Time new_due, Duration new_period) {
-  const Visit visit;
+  const ChannelVisit visit;
   std::unique_lock held(lock);
   const bool was_pending = std::exchange(due, new_due) != never;
   period = new_period;
@@ -43,6 +43,7 @@ Time TimeSource::recv() const {
 
 std::optional<Time> TimeSource::try_recv() const {
   checkpoint_if_g();
+  const ChannelVisit visit;
   ReceiveTime receive(state_);
   Candidate* nobody = nullptr;
   const std::lock_guard held(state_->lock);

@@ -107,7 +107,7 @@ void withdraw(Operation& operation) {
 
 int choose(Operations operations, std::span<Selectable*> room, WaitReason reason) {
   checkpoint_if_g();
-  const Visit visit;
+  const ChannelVisit visit;
   operations = keep_enabled(operations);
   shuffle(operations);
   SourceLocks locks(operations, room);

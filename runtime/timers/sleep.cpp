@@ -19,13 +19,13 @@ void park_until(core::M& m, Time deadline) {
 
 }  // namespace
 
-void sleep_for(Duration time) {
+void sleep_for(AnyDuration time) {
   core::M& m = core::running_m("gmplab::sleep_for");
   if (time <= Duration(0)) return pass_checkpoint(m);
   park_until(m, later(Clock::now(), time));
 }
 
-void sleep_until(Time deadline) {
+void sleep_until(AnyTime deadline) {
   core::M& m = core::running_m("gmplab::sleep_until");
   if (deadline <= Clock::now()) return pass_checkpoint(m);
   park_until(m, deadline);

@@ -32,6 +32,7 @@ struct Channel : Selectable {
   /// False if the send has to wait. `value` is then untouched.
   bool offer(T& value, Candidate*& partner) {
     platform::charge(platform::Cost::channel);
+    [[maybe_unused]] const ValueMoveFor<T> moving{};
     if (closed) throw ClosedChannel("send on a closed channel");
     partner = claim_oldest(receivers);
     if (partner != nullptr) {
@@ -47,6 +48,7 @@ struct Channel : Selectable {
   /// False if the receive has to wait. `value` stays empty if the channel is closed and drained.
   bool collect(std::optional<T>& value, Candidate*& partner) {
     platform::charge(platform::Cost::channel);
+    [[maybe_unused]] const ValueMoveFor<T> moving{};
     if (size > 0) pop(value);
     partner = claim_oldest(senders);
     if (partner != nullptr) {
@@ -91,6 +93,9 @@ inline void require_sent(const Waiter& sender) {
 /// value by whoever wakes it, and the waker keeps running.
 ///
 /// Only a G can wait. A foreign thread can use every call that does not have to.
+///
+/// `T`'s move constructor and destructor run with the channel locked. They may make the calls that
+/// a foreign thread may, but must not use a channel.
 template <class T>
 class Chan {
   static_assert(std::is_nothrow_move_constructible_v<T>,
@@ -103,7 +108,7 @@ class Chan {
   /// Waits until a receiver or the buffer takes the value.
   void send(T value) const {
     detail::checkpoint_if_g();
-    const detail::Visit visit;
+    const detail::ChannelVisit visit;
     Held held(state_->lock);
     if (offer(value, held)) return;
     detail::Candidate sender;
@@ -114,7 +119,7 @@ class Chan {
   /// Waits for a value. Empty once the channel is closed and drained.
   std::optional<T> recv() const {
     detail::checkpoint_if_g();
-    const detail::Visit visit;
+    const detail::ChannelVisit visit;
     std::optional<T> value;
     Held held(state_->lock);
     if (!collect(value, held)) {
@@ -127,7 +132,7 @@ class Chan {
   /// False if the send would have to wait. The value is then dropped.
   bool try_send(T value) const {
     detail::checkpoint_if_g();
-    const detail::Visit visit;
+    const detail::ChannelVisit visit;
     Held held(state_->lock);
     return offer(value, held);
   }
@@ -135,7 +140,7 @@ class Chan {
   /// Empty if no value is ready.
   std::optional<T> try_recv() const {
     detail::checkpoint_if_g();
-    const detail::Visit visit;
+    const detail::ChannelVisit visit;
     std::optional<T> value;
     Held held(state_->lock);
     collect(value, held);
@@ -144,7 +149,7 @@ class Chan {
 
   /// Wakes every waiter. Buffered values can still be received.
   void close() const {
-    const detail::Visit visit;
+    const detail::ChannelVisit visit;
     Held held(state_->lock);
     if (state_->closed) throw ClosedChannel("close of a closed channel");
     state_->closed = true;
@@ -157,6 +162,7 @@ class Chan {
 
   /// The number of buffered values.
   std::size_t size() const {
+    const detail::ChannelVisit visit;
     const Held held(state_->lock);
     return state_->size;
   }

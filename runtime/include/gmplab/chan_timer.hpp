@@ -9,14 +9,14 @@ namespace gmplab {
 /// time that was set before.
 class ChanTimer : public detail::TimeSource {
  public:
-  explicit ChanTimer(Time when) : TimeSource(when, once) {}
-  explicit ChanTimer(Duration wait) : ChanTimer(later(Clock::now(), wait)) {}
+  explicit ChanTimer(AnyTime when) : TimeSource(when, once) {}
+  explicit ChanTimer(AnyDuration wait) : ChanTimer(later(Clock::now(), wait)) {}
 
   // Each returns whether the timer had yet to deliver its time.
 
   bool stop() const { return reset(never); }
-  bool reset(Time when) const { return set(when, once); }
-  bool reset(Duration wait) const { return reset(later(Clock::now(), wait)); }
+  bool reset(AnyTime when) const { return set(when, once); }
+  bool reset(AnyDuration wait) const { return reset(later(Clock::now(), wait)); }
 
  private:
   static constexpr Duration once{0};

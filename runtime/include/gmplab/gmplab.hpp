@@ -9,12 +9,16 @@
 #include <gmplab/chan_timer.hpp>
 #include <gmplab/cond.hpp>
 #include <gmplab/g_local.hpp>
+#include <gmplab/gc.hpp>
 #include <gmplab/go.hpp>
 #include <gmplab/join_handle.hpp>
 #include <gmplab/mutex.hpp>
+#include <gmplab/net.hpp>
 #include <gmplab/once.hpp>
 #include <gmplab/outside.hpp>
+#include <gmplab/per_p.hpp>
 #include <gmplab/random.hpp>
+#include <gmplab/region.hpp>
 #include <gmplab/run.hpp>
 #include <gmplab/rw_mutex.hpp>
 #include <gmplab/select.hpp>

@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <gmplab/detail/closure.hpp>
 #include <gmplab/time.hpp>
+#include <memory>
+#include <type_traits>
 #include <utility>
 
 namespace gmplab {
@@ -19,7 +21,7 @@ struct GoOptions {
   int node = none;
   /// Higher is more urgent.
   int priority = 0;
-  Time deadline = never;
+  AnyTime deadline = never;
   /// In bytes; 0 for the run's `stack.size`.
   std::size_t stack_size = 0;
 };
@@ -37,6 +39,7 @@ struct Site {
 namespace detail {
 void spawn(ClosureSource function, const GoOptions* options, Site site);
 bool submit(ClosureSource function, const GoOptions& options, Site site);
+bool accepts_submissions();
 }  // namespace detail
 
 /// Starts `function` as a new G. Only a G may call it.
@@ -52,7 +55,18 @@ void go(const GoOptions& options, Function&& function, Site site = Site::here())
 /// Starts `function` as a new G from any thread. False if no run is in progress.
 template <class Function>
 bool submit(const GoOptions& options, Function&& function, Site site = Site::here()) {
-  return detail::submit(detail::ClosureSource::of(std::forward<Function>(function)), options, site);
+  using Stored = std::decay_t<Function>;
+  if constexpr (std::is_trivially_constructible_v<Stored, Function>) {
+    return detail::submit(detail::ClosureSource::of(std::forward<Function>(function)), options,
+                          site);
+  } else {
+    // The runtime takes the function under a lock, where the program's own constructors must not
+    // run. So they run here. If the run ends meanwhile, the function is dropped as a queued G's is.
+    if (!detail::accepts_submissions()) return false;
+    auto boxed = [box = std::make_unique<Stored>(std::forward<Function>(function))] { (*box)(); };
+    detail::submit(detail::ClosureSource::of(std::move(boxed)), options, site);
+    return true;
+  }
 }
 template <class Function>
 bool submit(Function&& function, Site site = Site::here()) {
@@ -66,8 +80,8 @@ void yield();
 /// Stops here if the scheduler has asked this G to. So does every other call of the runtime.
 void checkpoint();
 /// Parks the G, and leaves its M and P to others.
-void sleep_for(Duration time);
-void sleep_until(Time deadline);
+void sleep_for(AnyDuration time);
+void sleep_until(AnyTime deadline);
 
 std::uint64_t current_g_id();
 /// The P that runs the caller, until its next call of the runtime.

@@ -16,8 +16,8 @@ class Histogram {
     std::uint64_t count;
   };
 
-  /// A negative value counts as zero.
-  void add(Duration value);
+  /// A negative sample counts as zero.
+  void add(AnyDuration sample);
   void merge(const Histogram& other);
 
   std::uint64_t count() const { return count_; }

@@ -91,9 +91,9 @@ class Conn {
   // Any thread may call the rest.
 
   /// From `deadline` on, calls fail, those that are waiting too. `never` takes it away.
-  void set_read_deadline(Time deadline) const;
-  void set_write_deadline(Time deadline) const;
-  void set_deadline(Time deadline) const {
+  void set_read_deadline(AnyTime deadline) const;
+  void set_write_deadline(AnyTime deadline) const;
+  void set_deadline(AnyTime deadline) const {
     set_read_deadline(deadline);
     set_write_deadline(deadline);
   }
@@ -117,7 +117,7 @@ class Listener {
 
   /// With the port that it really has.
   const Address& address() const { return address_; }
-  void set_deadline(Time deadline) const;
+  void set_deadline(AnyTime deadline) const;
   void close() const;
 
  private:
@@ -129,7 +129,7 @@ class Listener {
 
 Result<Listener> listen(const Address& local = {});
 /// The deadline is for connecting only.
-Result<Conn> dial(const Address& remote, Time deadline = never);
+Result<Conn> dial(const Address& remote, AnyTime deadline = never);
 /// Two ends that are connected to each other. Each reads what the other writes.
 Result<std::array<Conn, 2>> pipe();
 

@@ -28,7 +28,7 @@ class OutsideThread {
 
   bool has_own_cpu() const { return has_own_cpu_; }
   /// For the thread itself: returns at `deadline`, as exactly as the machine can.
-  void wait_until(Time deadline) const { platform::wait_until(deadline, has_own_cpu_); }
+  void wait_until(AnyTime deadline) const { platform::wait_until(deadline, has_own_cpu_); }
   /// Blocks the caller's thread until the body has returned, as the destructor does. A G should
   /// learn from a channel or a WaitGroup that the body is ending, or call this inside `blocking`.
   void join() { thread_.join(); }

@@ -153,11 +153,11 @@ auto on_send(const Chan<T>& channel, const std::type_identity_t<T>& value, Handl
 
 /// Is ready from `deadline` on.
 template <class Handler = detail::NoHandler>
-auto on_deadline(Time deadline, Handler handler = {}) {
+auto on_deadline(AnyTime deadline, Handler handler = {}) {
   return Case<detail::Expire, Handler>(std::move(handler), deadline);
 }
 template <class Handler = detail::NoHandler>
-auto on_timeout(Duration wait, Handler handler = {}) {
+auto on_timeout(AnyDuration wait, Handler handler = {}) {
   return on_deadline(later(Clock::now(), wait), std::move(handler));
 }
 

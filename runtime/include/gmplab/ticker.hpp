@@ -11,11 +11,11 @@ namespace gmplab {
 class Ticker : public detail::TimeSource {
  public:
   /// Throws std::invalid_argument unless the period is positive, as does `reset`.
-  explicit Ticker(Duration period) : TimeSource(first_tick(period), period) {}
+  explicit Ticker(AnyDuration period) : TimeSource(first_tick(period), period) {}
 
   void stop() const { set(never, forever); }
   /// The next tick is one new period from now.
-  void reset(Duration period) const { set(first_tick(period), period); }
+  void reset(AnyDuration period) const { set(first_tick(period), period); }
 
  private:
   static Time first_tick(Duration period) {

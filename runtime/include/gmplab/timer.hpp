@@ -31,11 +31,11 @@ class Timer {
  public:
   /// Only a G may arm one.
   template <class Function>
-  Timer(Time when, Function&& function, Site site = Site::here()) {
+  Timer(AnyTime when, Function&& function, Site site = Site::here()) {
     arm(when, detail::ClosureSource::of(std::forward<Function>(function)), site);
   }
   template <class Function>
-  Timer(Duration wait, Function&& function, Site site = Site::here())
+  Timer(AnyDuration wait, Function&& function, Site site = Site::here())
       : Timer(later(Clock::now(), wait), std::forward<Function>(function), site) {}
   Timer(const Timer&) = delete;
   Timer& operator=(const Timer&) = delete;

@@ -38,8 +38,10 @@ Simulation::~Simulation() {
 [[gnu::always_inline]] inline void Simulation::hand_over(core::Context& from, core::Context& to) {
   const int own_errno = errno_;
   void* const own_word = running_word;
+  void* const own_second_word = platform::second_thread_word;
   from.switch_to(to);
   running_word = own_word;
+  platform::second_thread_word = own_second_word;
   errno_ = own_errno;
 }
 
@@ -158,6 +160,7 @@ core::Context& Simulation::start(void* fiber) {
   Fiber& thread = *static_cast<Fiber*>(fiber);
   errno = 0;
   running_word = nullptr;
+  platform::second_thread_word = nullptr;
   std::exchange(thread.body, nullptr)();
 
   Simulation& machine = *live_here;

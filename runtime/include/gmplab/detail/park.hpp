@@ -47,6 +47,8 @@ class Visit {
     if (foreign_) end();
   }
 
+  bool is_foreign() const { return foreign_; }
+
  private:
   static void begin();
   static void end();

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <gmplab/detail/park.hpp>
 #include <gmplab/detail/race.hpp>
+#include <gmplab/detail/value_move.hpp>
 
 // What channels and channel timers have in common, so that one G can wait for several of them.
 
@@ -16,6 +17,14 @@ struct alignas(platform::lone_atomic_alignment) Selectable {
   Lock lock{Lock::Guards::program};
   /// A select takes its locks in this order. Addresses would differ from one run to the next.
   const std::uint64_t rank = next_rank();
+};
+
+/// Spans each use of a channel or a channel timer. A value's move must not make one: it already
+/// runs under some of their locks, so it could wait for itself, or take them out of order.
+struct ChannelVisit : Visit {
+  ChannelVisit() {
+    if (is_foreign()) ValueMove::refuse("using a channel or select");
+  }
 };
 
 /// A waiter that may be one of several for its G, of which only the first to be claimed counts.

@@ -9,6 +9,10 @@
 
 namespace gmplab::platform {
 
+/// Another pointer for each thread, real or simulated, beside `thread_word`. A compiler may keep
+/// its address across a switch, so use it only in functions that neither switch nor are inlined.
+inline constinit thread_local void* second_thread_word = nullptr;
+
 /// A thread of the machine. It has a signal stack of its own, so it can report a stack overflow.
 class Thread {
  public:
