@@ -1,5 +1,6 @@
 // A run from start to end. The calling thread serves as sysmon.
 
+#include <gmplab/detail/value_move.hpp>
 #include <gmplab/run.hpp>
 #include <optional>
 #include <stdexcept>
@@ -35,7 +36,7 @@ class OnlyRun {
 };
 
 std::optional<StackOwner> running_g() {
-  const M* m = current_m();
+  const auto* m = static_cast<const M*>(detail::ValueMove::real_thread_word());
   if (m == nullptr || m->g == nullptr) return std::nullopt;
   return StackOwner{m->g->id, m->g->site(), m->g->frame->stack};
 }
@@ -69,7 +70,7 @@ Stats conduct(const Plan& plan, const Config& config, const std::function<void()
   Scheduler& s = slot.emplace(plan);
   TraceWriter trace(s);
   watchdog.emplace(s, config.on_stall);
-  const OverflowTrap trap(running_g);
+  const OverflowTrap trap(s.stacks, running_g);
   const auto body = [&] { run_root(s, root); };
   G& first = create_g(s.sysmon_actor, detail::ClosureSource::of(body), nullptr, site);
   for (int id = s.active() - 1; id >= 0; --id) put_idle(*s.ps[id]);

@@ -10,6 +10,7 @@
 #include "scheduler/queues.hpp"
 #include "scheduler/services.hpp"
 #include "scheduler/threads.hpp"
+#include "stacks/overflow_trap.hpp"
 #include "timers/timers.hpp"
 
 namespace gmplab::core {
@@ -183,6 +184,7 @@ void Watchdog::await_zero(const int& count, const char* stuck) {
 }
 
 void Watchdog::stall(const std::string& cause) const {
+  report_any_overrun();
   std::string report = "stall: " + cause + describe_stuck_gs(s_);
   if (s_.sysmon.start_failed.peek()) report += "\n  the machine refuses to start another thread";
   if (on_stall_) {

@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <gmplab/errors.hpp>
 
 #include "platform/linux/footprint.hpp"
 
@@ -16,7 +17,7 @@ std::span<std::byte> Arenas::cut(std::size_t bytes) {
     const std::size_t floor = whole_pages(std::size_t{64} << 10U);
     const std::size_t size = std::max(whole_pages(arena_size_), floor + bytes);
     const std::span<std::byte> arena = arenas_.emplace_back(size).bytes();
-    mprotect(arena.data(), floor, PROT_NONE);
+    if (mprotect(arena.data(), floor, PROT_NONE) != 0) throw OutOfMemory("a stack's guard");
     uncut_ = arena.subspan(floor);
   }
   const std::span<std::byte> piece = uncut_.last(bytes);

@@ -16,7 +16,7 @@ class Arenas {
   Arenas& operator=(const Arenas&) = delete;
   ~Arenas();
 
-  /// Untouched pages; `bytes` is a whole number of them. Throws std::bad_alloc.
+  /// Untouched pages; `bytes` is a whole number of them. Throws OutOfMemory.
   std::span<std::byte> cut(std::size_t bytes);
 
  private:

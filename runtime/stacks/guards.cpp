@@ -1,6 +1,7 @@
 #include "stacks/guards.hpp"
 
 #include <fcntl.h>
+#include <fmt/format.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -9,8 +10,10 @@
 #include <cerrno>
 #include <fstream>
 #include <gmplab/errors.hpp>
+#include <stdexcept>
 
 #include "platform/linux/mapping.hpp"
+#include "stacks/gaps.hpp"
 
 namespace gmplab::core {
 namespace {
@@ -35,40 +38,43 @@ std::int64_t affordable_mprotects() {
   return mappings / 4;
 }
 
-}  // namespace
-
-Guards::Guards(const std::string& wanted) : mprotects_left_(affordable_mprotects()) {
-  if (wanted == "canary") {
-    kind_ = Kind::canary;
-  } else if (wanted != "mprotect" && has_guard_regions()) {
-    kind_ = Kind::region;
-  } else if (wanted != "region") {
-    kind_ = Kind::mprotect;
-  } else {
-    throw BadInput(
-        "stack.guard is 'region', but this kernel has no guard regions (they need Linux 6.13); "
-        "it can be auto, mprotect or canary");
-  }
+Guards::Kind choose(const std::string& wanted) {
+  using Kind = Guards::Kind;
+  const bool any = wanted == "auto";
+  if ((any || wanted == "region") && has_guard_regions()) return Kind::region;
+  // Before mprotect, which serves too few stacks for many workloads.
+  if ((any || wanted == "canary") && Gaps::can_be_checked()) return Kind::canary;
+  if (any || wanted == "mprotect") return Kind::mprotect;
+  throw BadInput(
+      wanted == "region"
+          ? "stack.guard is 'region', but this kernel has no guard regions (they need Linux 6.13); "
+            "it can be auto, mprotect or canary"
+          : "stack.guard is 'canary', but /proc/self/pagemap does not show here which pages are "
+            "untouched; use stack.guard=auto");
 }
 
-bool Guards::install(std::span<std::byte> pages) {
-  const int saved = errno;
-  Kind kind = kind_.load();
-  if (kind == Kind::region && madvise(pages.data(), pages.size(), install_guard_region) != 0) {
-    kind_.compare_exchange_strong(kind, Kind::mprotect);
-    kind = kind_.load();
+}  // namespace
+
+Guards::Guards(const std::string& wanted)
+    : kind_(choose(wanted)), most_mprotects_(affordable_mprotects()) {}
+
+void Guards::install(std::span<std::byte> pages) {
+  if (kind_ == Kind::canary) return;
+  if (kind_ == Kind::mprotect && mprotects_.fetch_add(1) >= most_mprotects_) {
+    throw std::runtime_error(fmt::format(
+        "the run needs more than {} stacks, which is all that mprotect can guard on this host. "
+        "Raise vm.max_map_count to four for each stack, or use another stack.guard",
+        most_mprotects_));
   }
-  if (kind == Kind::mprotect &&
-      (mprotects_left_.fetch_sub(1) <= 0 || mprotect(pages.data(), pages.size(), PROT_NONE) != 0)) {
-    kind_ = kind = Kind::canary;
-  }
-  errno = saved;
-  return kind != Kind::canary;
+  const int failed = kind_ == Kind::region
+                         ? madvise(pages.data(), pages.size(), install_guard_region)
+                         : mprotect(pages.data(), pages.size(), PROT_NONE);
+  if (failed != 0) throw OutOfMemory("a stack's guard");
 }
 
 std::string Guards::name() const {
   constexpr std::array names = {"region", "mprotect", "canary"};
-  return names.at(static_cast<std::size_t>(kind_.load()));
+  return names.at(static_cast<std::size_t>(kind_));
 }
 
 }  // namespace gmplab::core

@@ -8,11 +8,13 @@
 #include <array>
 #include <deque>
 #include <gmplab/detail/lock.hpp>
+#include <gmplab/errors.hpp>
 #include <mutex>
-#include <new>
 
 #include "stacks/arenas.hpp"
+#include "stacks/gaps.hpp"
 #include "stacks/guards.hpp"
+#include "stacks/overflow_trap.hpp"
 
 namespace gmplab::core {
 namespace {
@@ -27,8 +29,12 @@ constexpr std::ptrdiff_t model_entries_in_table = 512;
 
 /// The canary is the zeros just below an unguarded stack. Reading them maps the kernel's shared
 /// page of zeros, whereas a pattern would cost each G a second page. Any frame up to this size
-/// that crosses them leaves a return address.
-constexpr std::size_t canary_size = 2048;
+/// that crosses them leaves a return address. It is short because every switch reads it, and what
+/// it misses is found in the gaps.
+constexpr std::size_t canary_size = 512;
+
+/// Few enough to delay sysmon by well under a millisecond, however many stacks the run has.
+constexpr int gaps_checked_in_a_round = 256;
 
 /// The stacks of one size that are in no P's cache.
 struct Shelf {
@@ -46,7 +52,10 @@ std::size_t gap_for(std::size_t guard_size) { return whole_pages(guard_size) + w
 
 struct alignas(platform::cache_line) StackPool::Shared {
   explicit Shared(const Settings& settings)
-      : arenas(settings.size("stack.arena")), guards(settings.text("stack.guard")) {}
+      : arenas(settings.size("stack.arena")), guards(settings.text("stack.guard")) {
+    if (guards.kind() == Guards::Kind::canary)
+      gaps.emplace(gap_for(settings.size("stack.guard_size")));
+  }
 
   void count_out(std::size_t stacks) {
     out += stacks;
@@ -54,7 +63,7 @@ struct alignas(platform::cache_line) StackPool::Shared {
   }
 
   detail::Lock lock;
-  // The lock guards all but `guards`.
+  // The lock guards all but `guards` and the checking of `gaps`.
   std::map<std::size_t, Shelf> shelves;
   Arenas arenas;
   std::uint64_t out = 0;  // With a G, or in a cache.
@@ -62,6 +71,8 @@ struct alignas(platform::cache_line) StackPool::Shared {
   std::uint64_t created = 0;
   std::uint64_t trimmed = 0;
   Guards guards;
+  /// Only with canaries.
+  std::optional<Gaps> gaps;
 };
 
 std::vector<Parameter> StackPool::parameters() {
@@ -70,8 +81,9 @@ std::vector<Parameter> StackPool::parameters() {
       {Parameter::size("size", "256KiB", "16KiB", "1GiB",
                        "The address space of a G's stack; only the pages that it touches cost "
                        "memory"),
-       Parameter::choice("guard", {"auto", "region", "mprotect", "canary"},
-                         "How an overflow is caught; auto takes the best that the kernel has"),
+       Parameter::choice(
+           "guard", {"auto", "region", "mprotect", "canary"},
+           "How an overflow is caught; auto is region if the kernel has that, and else canary"),
        Parameter::size("guard_size", "64KiB", "4KiB", "16MiB",
                        "The least unusable address space below each stack"),
        Parameter::size("arena", "256MiB", "1MiB", "64GiB",
@@ -87,16 +99,17 @@ StackPool::StackPool(const Settings& settings)
       guard_size_(settings.size("stack.guard_size")),
       cache_limit_(settings.count("stack.cache")),
       trim_limit_(settings.count("stack.trim")),
-      shared_(std::make_unique<Shared>(settings)) {}
+      shared_(std::make_unique<Shared>(settings)),
+      has_canaries_(shared_->gaps.has_value()) {}
 
 StackPool::~StackPool() = default;
 
 Stack StackPool::take_slowly(Cache& cache, std::size_t size) {
-  if (size > largest_stack) throw std::bad_alloc();
+  if (size > largest_stack) throw OutOfMemory("a stack of more than 1 TiB");
   size = size == 0 ? default_size_ : whole_pages(std::max(size, smallest_stack));
 
   const auto cached = std::find_if(cache.warm_.rbegin(), cache.warm_.rend(),
-                                   [&](Stack stack) { return pages_of(stack).size() == size; });
+                                   [&](Stack stack) { return stack.size() == size; });
   if (cached != cache.warm_.rend()) {
     const Stack stack = *cached;
     cache.warm_.erase(std::next(cached).base());
@@ -120,12 +133,13 @@ Stack StackPool::take_slowly(Cache& cache, std::size_t size) {
     shelf.cold.pop_back();
     shared_->count_out(1);
     hold.unlock();
-    platform::note_fresh(pages_of(stack).data(), size);
+    platform::note_fresh(stack.data(), size);
     platform::note_resident(model_page);
     platform::charge(platform::Cost::fresh_page);
     return stack;
   }
   const std::span<std::byte> slot = shared_->arenas.cut(gap_for(guard_size_) + size);
+  if (has_canaries_) shared_->gaps->add(slot.last(size));
   ++shared_->created;
   shared_->count_out(1);
   hold.unlock();
@@ -136,15 +150,15 @@ Stack StackPool::furnish(std::span<std::byte> slot, std::size_t size) {
   platform::note_fresh(slot.last(size).data(), size);
   platform::note_resident(model_page + (size + guard_size_ + model_page) / model_entries_in_table);
   platform::charge(platform::Cost::fresh_stack);
-  const bool guarded = shared_->guards.install(slot.first(slot.size() - size));
-  return slot.last(guarded ? size : size + unguarded_mark);
+  shared_->guards.install(slot.first(slot.size() - size));
+  return slot.last(size);
 }
 
 void StackPool::spill(Cache& cache) {
   const auto kept = cache.warm_.end() - cache_limit_ / 2;
   const std::lock_guard hold(shared_->lock);
   for (auto stack = cache.warm_.begin(); stack != kept; ++stack) {
-    shared_->shelves[pages_of(*stack).size()].warm.push_back(*stack);
+    shared_->shelves[stack->size()].warm.push_back(*stack);
     --shared_->out;
   }
   cache.warm_.erase(cache.warm_.begin(), kept);
@@ -161,15 +175,21 @@ void StackPool::trim() {
       shelf.unused = shelf.warm.size();
     }
   }
+  if (has_canaries_) {
+    // Releasing the idle stacks also empties the gaps between them, so those are checked first.
+    Gaps& gaps = *shared_->gaps;
+    if (gaps.any_of_next_overrun(gaps_checked_in_a_round) ||
+        std::ranges::any_of(idle, [&](Stack stack) { return gaps.is_overrun(stack); })) {
+      report_overrun(*gaps.first_overrun());
+    }
+  }
   if (idle.empty()) return;
 
-  std::vector<std::span<std::byte>> pages(idle.size());
-  std::transform(idle.begin(), idle.end(), pages.begin(), pages_of);
-  release_memory(std::move(pages), gap_for(guard_size_));
+  release_memory(idle, gap_for(guard_size_));
   platform::note_resident(-model_page * std::ssize(idle));
 
   const std::lock_guard hold(shared_->lock);
-  for (const Stack stack : idle) shared_->shelves[pages_of(stack).size()].cold.push_back(stack);
+  for (const Stack stack : idle) shared_->shelves[stack.size()].cold.push_back(stack);
   shared_->trimmed += idle.size();
 }
 
@@ -181,6 +201,10 @@ bool StackPool::canary_alive(Stack stack) {
     for (std::size_t word = 0; word < seen.size(); ++word) seen[word] |= words[line + word];
   }
   return seen == decltype(seen){};
+}
+
+std::optional<Stack> StackPool::first_overrun() const {
+  return has_canaries_ ? shared_->gaps->first_overrun() : std::nullopt;
 }
 
 std::string StackPool::guard() const { return shared_->guards.name(); }

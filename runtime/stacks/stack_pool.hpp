@@ -5,6 +5,7 @@
 #include <gmplab/settings.hpp>
 #include <map>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -31,9 +32,10 @@ class StackPool {
   explicit StackPool(const Settings& settings);
   ~StackPool();
 
-  /// The stack given back last, if it has this size (0 for `stack.size`). Throws std::bad_alloc.
+  /// The stack given back last, if it has this size (0 for `stack.size`). Throws OutOfMemory, or
+  /// std::runtime_error if it can have no guard.
   Stack take(Cache& cache, std::size_t size) {
-    if (size != 0 || cache.warm_.empty() || pages_of(cache.warm_.back()).size() != default_size_) {
+    if (size != 0 || cache.warm_.empty() || cache.warm_.back().size() != default_size_) {
       return take_slowly(cache, size);
     }
     const Stack stack = cache.warm_.back();
@@ -47,15 +49,19 @@ class StackPool {
   }
 
   /// Returns to the kernel the memory of stacks that have lain unused since the last call.
+  /// With canaries it also looks for overflows below some stacks, and reports any that it finds.
   /// Any thread may call it; sysmon does, about once a second.
   void trim();
 
-  /// False if the stack has no guard page and has been overrun. Checked after every switch.
-  bool intact(Stack stack) const {
-    return (stack.size() & unguarded_mark) == 0 || canary_alive(stack);
-  }
+  /// Whether the guards do not fault, so that an overflow has to be looked for.
+  bool has_canaries() const { return has_canaries_; }
+  /// False if the stack has a canary, and that has been overwritten. Checked after every switch.
+  bool intact(Stack stack) const { return !has_canaries_ || canary_alive(stack); }
+  /// A stack that has been overrun without a fault, even if its canary was missed. It takes a
+  /// system call for each stack that has a canary. Signal-safe.
+  std::optional<Stack> first_overrun() const;
 
-  /// The weakest guard in use: "region", "mprotect" or "canary".
+  /// "region", "mprotect" or "canary".
   std::string guard() const;
   /// After the run: `stacks_created`, `stacks_trimmed`, and `stacks_peak`, the most stacks that
   /// Gs and caches held at once. It exceeds the most that Gs used only by those in other Ps'
@@ -65,11 +71,6 @@ class StackPool {
  private:
   struct Shared;
 
-  /// A stack without a guard has this many bytes more than its pages, so `intact` looks nothing up.
-  static constexpr std::size_t unguarded_mark = 64;
-  static std::span<std::byte> pages_of(Stack stack) {
-    return stack.subspan(stack.size() & unguarded_mark);
-  }
   static bool canary_alive(Stack stack);
 
   Stack take_slowly(Cache& cache, std::size_t size);
@@ -83,6 +84,7 @@ class StackPool {
   std::size_t cache_limit_;
   std::size_t trim_limit_;
   std::unique_ptr<Shared> shared_;
+  bool has_canaries_;
 };
 
 }  // namespace gmplab::core

@@ -14,6 +14,7 @@
 #include "runtime/every_preset.hpp"
 #include "runtime/holding.hpp"
 #include "runtime/process.hpp"
+#include "runtime/stacks/recurse.hpp"
 
 namespace gmplab::test {
 namespace {
@@ -21,13 +22,6 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr std::size_t kib = 1024;
-
-/// Uses about a kibibyte of stack for each level.
-[[gnu::noinline]] int recurse(std::size_t levels) {
-  std::array<volatile char, kib> frame;
-  for (volatile char& byte : frame) byte = 1;
-  return levels == 0 ? 0 : recurse(levels - 1) + frame.back();
-}
 
 void recurse_endlessly() { recurse(SIZE_MAX); }
 
@@ -40,22 +34,6 @@ void recurse_endlessly() { recurse(SIZE_MAX); }
 
 class GStack : public EveryPreset {};
 GMPLAB_TEST_EVERY_PRESET(GStack);
-
-TEST_P(GStack, ManyGsParkOnAKernelWithoutGuardRegions) {
-  // Either of the larger numbers is more than Linux allows mprotect guards for, by default.
-  const int gs = sanitized ? 200 : procs() == 2 ? 100'000 : 20'000;
-  int most_mappings = 0;
-  std::ifstream("/proc/sys/vm/max_map_count") >> most_mappings;
-
-  WaitGroup all_have_started(gs);
-  const auto park = [&](int /*index*/) {
-    all_have_started.done();
-    all_have_started.wait();
-  };
-  const Stats stats = run([&] { go_and_wait(gs, park); }, {{"stack.guard", "mprotect"}});
-  EXPECT_GT(stats.counters.at("stacks_peak"), gs);
-  EXPECT_EQ(stats.environment.at("stack_guard"), gs < most_mappings / 4 ? "mprotect" : "canary");
-}
 
 TEST_P(GStack, OptsOutOfHugePages) {
   if (!std::ifstream("/sys/kernel/mm/transparent_hugepage/enabled")) {

@@ -138,17 +138,38 @@ TEST(StackPoolDeathTest, TheWholeGuardFaultsEvenAfterATrim) {
   }
 }
 
-TEST(StackPool, ACanaryNoticesAnOverrun) {
-  StackPool pool(with({{"stack.guard", "canary"}}));
-  StackPool::Cache cache;
-  for (const std::size_t distance : {std::size_t{1}, 2 * kib}) {
+TEST(StackPool, ACanaryOrTheGapBelowItShowsAnOverrun) {
+  const std::size_t page = platform::page_size();
+  for (const std::size_t distance : {std::size_t{1}, kib / 2, page + 1, 64 * kib + page}) {
+    StackPool pool(with({{"stack.guard", "canary"}}));
+    StackPool::Cache cache;
+    pool.take(cache, 0);
     const Stack stack = pool.take(cache, 0);
+    pool.take(cache, 0);
     std::fill(stack.begin(), stack.end(), std::byte{1});
     EXPECT_TRUE(pool.intact(stack));
+    EXPECT_FALSE(pool.first_overrun());
     write_below(stack, distance);
-    EXPECT_FALSE(pool.intact(stack));
+    EXPECT_EQ(pool.intact(stack), distance > page);
+    EXPECT_EQ(pool.first_overrun().value_or(Stack()).data(),
+              distance > page ? stack.data() : nullptr);
+    EXPECT_EQ(pool.guard(), "canary");
   }
-  EXPECT_EQ(pool.guard(), "canary");
+}
+
+TEST(StackPoolDeathTest, ATrimDoesNotWipeOutTheSignsOfAnOverrun) {
+  const auto overrun_and_trim = [] {
+    StackPool pool(with({{"stack.guard", "canary"}, {"stack.cache", "0"}}));
+    StackPool::Cache cache;
+    // So many that the rounds' own checks do not get as far as the first.
+    std::vector<Stack> stacks(1000);
+    for (Stack& stack : stacks) stack = pool.take(cache, 0);
+    write_below(stacks.front(), platform::page_size() + 1);
+    for (const Stack stack : stacks) pool.give(cache, stack);
+    pool.trim();
+    pool.trim();
+  };
+  EXPECT_DEATH(overrun_and_trim(), "stack overflow");
 }
 
 }  // namespace
