@@ -43,14 +43,14 @@ def run_bench(choice: Choice, folder: Path, *, resume: bool) -> tuple[list[Resul
         texts[HTTP] = http_study(choice, peers, client.path, runners.programs / NATIVE)
 
     with outputs:
-        paths = {folder / part: outputs.write(files[part], text) for part, text in texts.items()}
-    studies = {part: read_study(path) for part, path in paths.items()}
+        paths = [outputs.write(files[part], text) for part, text in texts.items()]
+    studies = {path.parent: read_study(path) for path in paths}
     if not resume:
         start_over(studies)
     results = []
-    for part, study in studies.items():
-        run_study(study, part)
-        results += read_results(part)
+    for subfolder, study in studies.items():
+        run_study(study, subfolder)
+        results += read_results(subfolder)
     return results, remarks
 
 
