@@ -127,9 +127,11 @@ _EXCUSED = {
     "kit.py": "links in that cache",
     "host.py": "makes the host's lock files",
 }
+# Single calls, none of which can destroy a file.
 _EXCUSED_CALLS = {
     "style.py": "figure.savefig((picture := io.BytesIO()), format=suffix, metadata=metadata)",
     "database.py": "(folder / '.lock').open('a')",
+    "credentials.py": "path.hardlink_to(draft.name)",
     "processes.py": "Path(f'/proc/{pid}/oom_score_adj').write_text('1000')",
 }
 

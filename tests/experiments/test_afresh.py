@@ -11,6 +11,7 @@ from gmplab.sweep import engine
 SHIPPED = """
 workload = "toy"
 repeats = 2
+axes.policy = ["gmp"]
 [quick]
 repeats = 1
 [[table]]

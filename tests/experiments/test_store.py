@@ -179,8 +179,10 @@ def test_resuming_notices_a_changed_file_also_for_points_that_were_left_out_mean
 
 
 def test_a_default_number_of_ps_that_changes_during_a_sweep_stops_it(sweep, monkeypatch):
-    monkeypatch.setenv("GOMAXPROCS", "1")
-    monkeypatch.setattr(engine.Meter, "advance", lambda *_: monkeypatch.setenv("GOMAXPROCS", "2"))
+    # A sweep reads its environment once, so this changes what it passes on to its runs.
+    passed_on = {"GOMAXPROCS": "1"}
+    monkeypatch.setattr("gmplab.runners.tuning_variables", lambda: passed_on)
+    monkeypatch.setattr(engine.Meter, "advance", lambda *_: passed_on.update(GOMAXPROCS="2"))
     stopped = sweep('workload = "fib"\nrepeats = 2\nset."workload.n" = 5', expect=1)
     assert "procs defaults to 2" in stopped.err
     assert stored_runs("out/results.sqlite") == 1
