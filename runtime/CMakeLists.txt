@@ -4,7 +4,7 @@ file(GLOB_RECURSE portable_sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER portable_sources EXCLUDE REGEX "/runtime/platform/(native|sim)/")
 # What a G passes through when it starts, parks, wakes or ends.
 set(hot_sources
-  scheduler/calls.cpp scheduler/dispatch.cpp scheduler/g_pool.cpp scheduler/gate.cpp
+  scheduler/api/calls.cpp scheduler/dispatch.cpp scheduler/state/g_pool.cpp scheduler/gate.cpp
   scheduler/queues.cpp scheduler/search.cpp scheduler/spawn.cpp scheduler/wake.cpp
   sync/mutex.cpp sync/wait_group.cpp policy/fifo.cpp policy/ring.cpp
   platform/sim/calls/atomics.cpp platform/sim/memory/caches.cpp platform/sim/simulation.cpp

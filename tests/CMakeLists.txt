@@ -30,8 +30,9 @@ function(gmplab_add_tests target)
 endfunction()
 
 gmplab_add_tests(runtime-tests PLATFORM native LABEL runtime FOLDERS
-  runtime runtime/context runtime/gc runtime/net runtime/platform/native runtime/policy runtime/scheduler runtime/settings
-  runtime/stacks runtime/stats runtime/sync runtime/timers runtime/platform/topology policies)
+  runtime runtime/context runtime/gc runtime/lifecycle runtime/net runtime/platform/native
+  runtime/platform/topology runtime/policy runtime/scheduler runtime/settings runtime/stacks
+  runtime/stats runtime/sync policies)
 
 if("sim" IN_LIST GMPLAB_PLATFORMS)
   gmplab_add_tests(sim-tests PLATFORM sim LABEL sim FOLDERS runtime/platform/sim policies/simulated

@@ -1,7 +1,7 @@
 // What keeps the heap bounded: a G that allocates does not go on until the pacer allows it.
 
 #include "gc/collector.hpp"
-#include "scheduler/detour.hpp"
+#include "scheduler/activity_scope.hpp"
 
 namespace gmplab::gc {
 
@@ -60,7 +60,7 @@ void Collector::assist() {
 }
 
 Marker::Left Collector::mark_batch() {
-  const core::Detour detour(core::Activity::collector);
+  const core::ActivityScope scope(core::Activity::collector);
   core::P& p = own_p();
   const Marker::Left left = marker_.mark_batch(local(p).scan, p.signal);
   if (assists_wait_.load() && (left == Marker::Left::work || !outruns_marking())) {

@@ -5,6 +5,7 @@
 
 #include "gc/collector.hpp"
 #include "scheduler/dispatch.hpp"
+#include "scheduler/failure.hpp"
 
 namespace gmplab {
 namespace {

@@ -3,7 +3,7 @@
 #include "gc/collector.hpp"
 
 #include "gc/own_g.hpp"
-#include "scheduler/services.hpp"
+#include "scheduler/marking.hpp"
 
 namespace gmplab::gc {
 
@@ -16,8 +16,8 @@ Collector& Collector::of(core::P& p) {
 
 Collector::Collector(core::Scheduler& s)
     : s_(s),
-      tuning_(s.plan.settings),
-      locals_(s.procs),
+      tuning_(s.config.settings),
+      locals_(s.most_procs),
       workers_(
           s, marker_, [this] { return mark_batch(); }, [this] { finish_marking(); }),
       forced_at_(later(Clock::now(), tuning_.forced_period)) {}

@@ -42,7 +42,7 @@
 #include "gc/heap.hpp"
 #include "gc/pacer.hpp"
 #include "gc/workers.hpp"
-#include "scheduler/collector.hpp"
+#include "scheduler/state/collector.hpp"
 
 namespace gmplab::gc {
 

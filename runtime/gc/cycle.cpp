@@ -2,8 +2,9 @@
 
 #include "gc/collector.hpp"
 #include "gc/own_g.hpp"
+#include "lifecycle/world.hpp"
+#include "scheduler/failure.hpp"
 #include "scheduler/wake.hpp"
-#include "scheduler/world.hpp"
 
 namespace gmplab::gc {
 namespace {
@@ -28,7 +29,7 @@ void Collector::start_cycle(Held& held, Cause cause) {
     forced_at_.store(later(marking_began_, tuning_.forced_period));
     pacer_.begin_marking();
     workers_.begin_cycle(
-        Quota::of(s_.active(), tuning_.worker_share, tuning_.idle_marking, cause == Cause::period));
+        Quota::of(s_.procs(), tuning_.worker_share, tuning_.idle_marking, cause == Cause::period));
     marker_.begin();
     enter(Phase::marking);
   }

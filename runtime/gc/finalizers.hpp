@@ -6,7 +6,7 @@
 
 #include "gc/scan.hpp"
 #include "gc/tuning.hpp"
-#include "scheduler/p.hpp"
+#include "scheduler/state/p.hpp"
 
 namespace gmplab::gc {
 

@@ -2,7 +2,7 @@
 
 #include <mutex>
 
-#include "scheduler/detour.hpp"
+#include "scheduler/activity_scope.hpp"
 
 namespace gmplab::gc {
 namespace {
@@ -98,7 +98,7 @@ bool Heap::sweep_one() {
   ++being_swept_;
   held.unlock();
 
-  const core::Detour detour(core::Activity::collector);
+  const core::ActivityScope scope(core::Activity::collector);
   const Span::Swept swept = span->sweep(dead);
   platform::charge(tuning_.sweep_cost * span->cells());
 

@@ -1,8 +1,8 @@
 #include "gc/workers.hpp"
 
 #include "gc/own_g.hpp"
+#include "scheduler/polling.hpp"
 #include "scheduler/queues.hpp"
-#include "scheduler/services.hpp"
 #include "scheduler/wake.hpp"
 
 namespace gmplab::gc {
@@ -21,8 +21,8 @@ Request take_request(P& p) {
   if (signal != 0) signal = p.signal.fetch_and(P::stop | P::halt);
   if ((signal & (P::stop | P::halt)) != 0) return Request::stop;
   const bool by_sysmon = (signal & P::preempt) != 0 && p.expired_tick.load() == p.tick.peek();
-  const bool by_meter = p.meter.in_use() && p.meter.spend_checkpoint();
-  return by_sysmon || by_meter ? Request::slice_over : Request::nothing;
+  const bool slice_is_over = p.slice.in_use() && p.slice.spend_checkpoint();
+  return by_sysmon || slice_is_over ? Request::slice_over : Request::nothing;
 }
 
 bool has_other_work(P& p) {
@@ -38,7 +38,7 @@ Workers::Workers(core::Scheduler& s, const Marker& marker, std::function<Marker:
       marker_(marker),
       mark_(std::move(mark)),
       finish_(std::move(finish)),
-      fractional_time_(s.procs) {}
+      fractional_time_(s.most_procs) {}
 
 void Workers::begin_cycle(const Quota& quota) {
   quota_ = quota;
@@ -49,7 +49,7 @@ void Workers::begin_cycle(const Quota& quota) {
     post(role).vacancies.store(most - post(role).working);
   };
   offer(Role::dedicated, quota.dedicated);
-  offer(Role::fractional, s_.procs);
+  offer(Role::fractional, s_.most_procs);
   offer(Role::idle, quota.idle);
 }
 
@@ -123,7 +123,7 @@ Marker::Left Workers::work_stint(P& p, Role role, Time began) {
     if (request == Request::stop) return left;
     if (request == Request::slice_over) {
       if (role != Role::dedicated) return left;
-      if (!std::exchange(sent_away, true)) send_away(p);
+      if (!std::exchange(sent_away, true)) move_gs_to_overflow_queue(p);
     }
     if (role == Role::idle && has_other_work(p)) return left;
     if (role == Role::fractional && has_had_share(p, Clock::now() - began, fractional_slack)) {

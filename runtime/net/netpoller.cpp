@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "scheduler/services.hpp"
+#include "scheduler/polling.hpp"
 
 namespace gmplab::core {
 namespace {
@@ -13,7 +13,7 @@ using Events = std::array<platform::Poller::Event, platform::Poller::most_events
 
 Netpoller& Netpoller::of(Scheduler& s) {
   Network* network = s.network.get();
-  if (network == nullptr) network = &install(s, std::make_unique<Netpoller>(s.plan.settings));
+  if (network == nullptr) network = &install(s, std::make_unique<Netpoller>(s.config.settings));
   return static_cast<Netpoller&>(*network);
 }
 

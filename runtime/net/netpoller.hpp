@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "net/socket.hpp"
-#include "scheduler/network.hpp"
+#include "scheduler/state/network.hpp"
 
 namespace gmplab::core {
 

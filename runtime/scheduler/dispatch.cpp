@@ -7,11 +7,12 @@
 #include <optional>
 #include <stdexcept>
 
+#include "scheduler/failure.hpp"
 #include "scheduler/queues.hpp"
 #include "scheduler/search.hpp"
 #include "scheduler/threads.hpp"
+#include "scheduler/timers.hpp"
 #include "stacks/overflow_trap.hpp"
-#include "timers/timers.hpp"
 
 namespace gmplab::core {
 namespace {
@@ -29,20 +30,20 @@ constexpr std::size_t stack_gap_bytes = 16;
 /// Ends the run with the exception that is being handled, if it is the first.
 [[gnu::noinline]] void end_with_exception(Scheduler& s, const G& g, const char* what) {
   fmt::print(stderr, "gmplab: G {} (spawned at {}:{}) failed: {}\n", g.id, g.file, g.line, what);
-  IdleHold held(s.idle_lock);
-  if (!s.outcome.error) s.outcome.error = std::current_exception();
-  stop_run(s, held);
+  s.error.offer(std::current_exception());
+  stop_run(s, HeldIdleLock(s.idle_lock));
 }
 
 /// Begins a G's turn on the P, in its timesheet and its log.
 [[gnu::always_inline]] inline void begin_turn(P& p, const G& g, Event::Kind how) {
-  // Apart, since the usual activity is quicker as a constant.
+  // The usual activity is passed as a constant, which lets the compiler drop most of `turn_to`.
   g.activity == Activity::running ? p.timesheet.turn_to(Activity::running)
                                   : p.timesheet.turn_to(g.activity);
   if (p.log.on()) p.log.note({.kind = how, .g = g.id}, p.timesheet.since());
 }
 
-/// On the G's side of the switch, since a cold stack makes that the dearest part of scheduling.
+/// The G's turn begins only after the switch. Its stack is often out of the caches, and that cost
+/// belongs to scheduling.
 [[gnu::always_inline]] inline void arrive(G& g) {
   begin_turn(*current_m()->p, g, Event::Kind::dispatched);
 }
@@ -91,7 +92,7 @@ void count_dispatch(P& p, G& g) {
   }
 }
 
-// For policies that listen, or measure how long Gs run.
+// These two are only for policies that listen to runs and stops, or measure how long Gs run.
 
 [[gnu::noinline]] void tell_of_run(M& m, G& g) {
   const Mix& policies = m.p->scheduler.policies;
@@ -108,7 +109,7 @@ void count_dispatch(P& p, G& g) {
   }
 }
 
-/// The timesheet has been turned already.
+/// `depart` has already told the timesheet.
 void end_turn(M& m, G& g, policy::Stop why) {
   P& p = *m.p;
   if (p.log.on()) {
@@ -183,7 +184,7 @@ void finish_departure(M& m, G& g) {
   }
 }
 
-void seat(M& m, G& g) {
+void mark_running(M& m, G& g) {
   P& p = *m.p;
   const int node = p.node;
   if (g.last_p != none && g.last_p != p.id) {
@@ -214,9 +215,9 @@ bool prepare_to_run(M& m, Found found) {
   if (p.state.peek() != P::State::running) {
     p.state.store(P::State::running, std::memory_order_relaxed);
   }
-  if (!found.inherits_slice || p.meter.was_spent()) meter_slice(p, g);
+  if (!found.inherits_slice || p.slice.was_spent()) begin_slice(p, g);
   count_dispatch(p, g);
-  seat(m, g);
+  mark_running(m, g);
   m.g = &g;
   return true;
 }
@@ -243,8 +244,8 @@ void finish_run(M& m) {
 
 }  // namespace
 
-void serve(M& m, const Assignment& first) {
-  if (const Found assigned = take_up(m, first); assigned && prepare_to_run(m, assigned)) {
+void run_gs(M& m, const Assignment& first) {
+  if (const Found assigned = accept_assignment(m, first); assigned && prepare_to_run(m, assigned)) {
     m.context.switch_to(assigned.g->frame->context);
   }
   // A loop around `switch_to` would make the CPU mispredict the returns of every G that it resumed.
@@ -259,7 +260,7 @@ void depart(M& m, const Departure& departure) {
   arrive(g);
 }
 
-[[gnu::noinline]] void heed_signal(M& m) {
+[[gnu::noinline]] void obey_signal(M& m) {
   P& p = *m.p;
   const std::uint32_t signal = p.signal.fetch_and(P::stop | P::halt);
   if ((signal & P::stop) != 0) {
@@ -272,12 +273,12 @@ void depart(M& m, const Departure& departure) {
   }
 }
 
-[[gnu::noinline]] void heed_meter(M& m) {
-  if (m.g->preemptible && m.p->meter.spend_checkpoint()) depart(m, {Kind::preempt});
+[[gnu::noinline]] void preempt_if_slice_is_over(M& m) {
+  if (m.g->preemptible && m.p->slice.spend_checkpoint()) depart(m, {Kind::preempt});
 }
 
 void note_run(M& m, G& g) {
-  seat(m, g);
+  mark_running(m, g);
   begin_turn(*m.p, g, Event::Kind::resumed);
 }
 

@@ -6,28 +6,28 @@
 
 namespace gmplab::core {
 
-/// An M's life: runs Gs until the run is over.
-void serve(M& m, const Assignment& first);
+/// An M's life, like Go's `schedule`: finds a G and runs it, until the run is over.
+void run_gs(M& m, const Assignment& first);
 
 /// Switches from the running G to its M, which finishes the departure. Returns when the G runs
 /// again, perhaps on another M.
 void depart(M& m, const Departure& departure);
 
 /// Does what the P's `signal` asks of the running G.
-void heed_signal(M& m);
+void obey_signal(M& m);
 /// Preempts the running G if the slice that was set at dispatch is over.
-void heed_meter(M& m);
-/// The G may be on another M afterwards.
+void preempt_if_slice_is_over(M& m);
+/// Lets the scheduler stop the running G, if it wants to. The G may be on another M afterwards.
 inline void pass_checkpoint(M& m) {
-  if (m.p->signal.load(std::memory_order_relaxed) != 0) return heed_signal(m);
-  if (m.p->meter.in_use()) heed_meter(m);
+  if (m.p->signal.load(std::memory_order_relaxed) != 0) return obey_signal(m);
+  if (m.p->slice.in_use()) preempt_if_slice_is_over(m);
 }
-/// Has the preempt policy set the P's next slice, if it sets any.
-inline void meter_slice(P& p, G& g) {
-  if (p.meter.in_use()) p.meter.begin(p.scheduler.policies.preempt->slice(p.view(), g));
+/// Asks the preempt policy for the length of the P's next slice, if it is one that sets slices.
+inline void begin_slice(P& p, G& g) {
+  if (p.slice.in_use()) p.slice.begin(p.scheduler.policies.preempt->slice(p.view(), g));
 }
 
-/// Begin and end a turn of the M's G without a switch, as around a blocking call.
+/// These record that the M's G begins or ceases to run without a switch, as around a blocking call.
 void note_run(M& m, G& g);
 void note_stop(M& m, G& g, policy::Stop why);
 

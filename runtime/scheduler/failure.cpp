@@ -1,11 +1,9 @@
-// The end of a run whose scheduler can no longer be trusted. A crash leaves no wrong number behind.
+#include "scheduler/failure.hpp"
 
 #include <fmt/format.h>
 
 #include <cstdio>
 #include <cstdlib>
-
-#include "scheduler/scheduler.hpp"
 
 namespace gmplab::core {
 
@@ -16,7 +14,7 @@ void fail(const std::string& what) {
 
 void fail(const Scheduler& s, policy::Kind kind, const std::string& what) {
   const std::string key(policy::name_of(kind));
-  fail(fmt::format("the {} policy '{}' {}", key, s.plan.settings.text(key), what));
+  fail(fmt::format("the {} policy '{}' {}", key, s.config.settings.text(key), what));
 }
 
 void fail(const Scheduler& s, policy::Kind kind, const char* what, std::int64_t first,

@@ -53,7 +53,7 @@ void close_gate() {
     gate.scheduler = nullptr;
     detail::runs_ended.fetch_add(1);
   }
-  // A later visitor finds the run's wait lists empty, since their number is out of date.
+  // A wait list remembers which run its Gs belong to, so a thread that comes later finds it empty.
   while (const std::uint32_t inside = gate.visitors.load()) {
     platform::spin_while(gate.visitors, inside);
   }

@@ -7,8 +7,8 @@
 
 namespace gmplab::core {
 
-/// The calling thread's standing with the current run: an M acts as itself, and any other thread
-/// holds the gate for as long as this lives.
+/// Gives the calling thread an `Actor` in the current run. An M has its own. Any other thread uses
+/// the gate's, and holds the gate's lock for as long as this object lives.
 class Caller {
  public:
   Caller();

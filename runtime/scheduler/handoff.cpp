@@ -5,12 +5,14 @@
 #include <gmplab/blocking.hpp>
 
 #include "scheduler/dispatch.hpp"
+#include "scheduler/failure.hpp"
 #include "scheduler/idle.hpp"
+#include "scheduler/marking.hpp"
+#include "scheduler/polling.hpp"
 #include "scheduler/queues.hpp"
-#include "scheduler/services.hpp"
 #include "scheduler/threads.hpp"
+#include "scheduler/timers.hpp"
 #include "scheduler/wake.hpp"
-#include "timers/timers.hpp"
 
 namespace gmplab::core {
 namespace {
@@ -37,7 +39,8 @@ void enter_call(M& m, Site site) {
   }
 }
 
-/// The P from before the call if it is in a call, even another M's; else an idle P; else null.
+/// A P for an M whose call has returned. That is the P from before the call, if it is still in a
+/// blocking call, even if that is by now another M's. Otherwise it is an idle P, or null.
 P* regain_p(M& m) {
   P& before = *m.last_p;
   Scheduler& s = before.scheduler;
@@ -49,14 +52,14 @@ P* regain_p(M& m) {
   }
   if (s.everyone().idle.load() == 0) return nullptr;
 
-  IdleHold held(s.idle_lock);
-  P* p = take_idle_near(before);
+  HeldIdleLock held(s.idle_lock);
+  P* p = take_idle_near(before, held);
   if (p == nullptr) return nullptr;
   p->state.store(P::State::running, std::memory_order_relaxed);
-  p->calls.store(p->calls.peek() + 1, std::memory_order_relaxed);  // A sign of life.
+  p->calls.store(p->calls.peek() + 1, std::memory_order_relaxed);  // The watchdog looks at this.
   p->counters.add(Counter::returns_idle_p);
   held.unlock();
-  meter_slice(*p, *m.g);
+  begin_slice(*p, *m.g);
   return p;
 }
 
@@ -79,39 +82,38 @@ void leave_call(M& m) {
 
 void hand_off(Actor& actor, P& p) {
   Scheduler& s = actor.scheduler;
-  LockedQueue& first = *s.shared.front();
+  LockedQueue& global = *s.shared.front();
   p.counters.add(Counter::handoffs);
   p.timesheet.turn_to(Activity::idle);  // Until an M has woken for it.
   actor.log.note({.kind = Event::Kind::handed_off, .p = p.id});
   const bool work_waits = has_work(p) || has_mark_work(s);
   const bool may_spin = s.policies.spin->may_spin(p.view());
 
-  IdleHold held(s.idle_lock);
-  const bool shared_work = s.layout.lock_covers_idle_lists && first.held_size() > 0;
+  HeldIdleLock held(s.idle_lock);
+  const bool shared_work = s.layout.lock_covers_idle_lists && global.held_size() > 0;
   if (shared_work && s.layout.assigns_on_handoff) {
-    G& g = first.pop();
-    first.publish();
-    return start_m(actor, {.p = &p, .g = &g}, held);
+    G& g = global.pop();
+    global.publish();
+    return start_m(actor, {.p = &p, .g = &g}, std::move(held));
   }
-  if (work_waits || shared_work) return start_m(actor, {.p = &p}, held);
+  if (work_waits || shared_work) return start_m(actor, {.p = &p}, std::move(held));
 
-  // Nobody is looking for work, and no idle P could be woken to.
-  if (may_spin && s.idle.ps.empty() && s.everyone().spinning.load() == 0) {
+  // No M is looking for work, and there is no idle P that could be woken to look. So this P does.
+  if (may_spin && s.idle.ps(held).empty() && s.everyone().spinning.load() == 0) {
     count_spinner(p);
-    return start_m(actor, {.p = &p, .spinning = true}, held);
+    return start_m(actor, {.p = &p, .spinning = true}, std::move(held));
   }
-  // This is the last P that is awake, and nobody waits for timers or the network.
-  if (std::ssize(s.idle.ps) == s.active() - 1 && s.idle.watcher == nullptr &&
+  // Every other P is idle, and no M watches the timers and the network. So this P's M will.
+  if (std::ssize(s.idle.ps(held)) == s.procs() - 1 && s.watcher.m(held) == nullptr &&
       (may_spin || waits_for_network(s))) {
-    return start_m(actor, {.p = &p}, held);
+    return start_m(actor, {.p = &p}, std::move(held));
   }
 
   actor.log.note({.kind = Event::Kind::shelved, .p = p.id});
-  put_idle(p);
+  put_idle(p, held);
   held.unlock();
   if (const std::optional<Assignment> again = look_again(actor, p, /*was_spinning=*/false)) {
-    held.lock();
-    return start_m(actor, *again, held);
+    return start_m(actor, *again, HeldIdleLock(s.idle_lock));
   }
   watch_remaining_timers(actor);
 }
@@ -138,7 +140,7 @@ BlockingCall::~BlockingCall() {
   if (!outermost_) return;
   const int error = errno;
   core::leave_call(*core::current_m());
-  errno = error;  // Perhaps another thread's by now.
+  errno = error;  // The G may be on another thread by now, which has its own errno.
 }
 
 }  // namespace gmplab::detail

@@ -1,29 +1,17 @@
 #include "scheduler/idle.hpp"
 
-#include <algorithm>
-#include <mutex>
-
 #include "scheduler/queues.hpp"
-#include "scheduler/sysmon.hpp"
+#include "scheduler/timers.hpp"
 #include "scheduler/wake.hpp"
-#include "scheduler/world.hpp"
-#include "timers/timers.hpp"
 
 namespace gmplab::core {
 namespace {
 
 template <class Wanted>
-P* take_last_idle(Scheduler& s, Wanted wanted) {
-  const auto found = std::find_if(s.idle.ps.rbegin(), s.idle.ps.rend(), wanted);
-  if (found == s.idle.ps.rend()) return nullptr;
-  P& p = **found;
-  platform::note_write(&s.idle, sizeof s.idle.ps);
-  s.idle.ps.erase(std::next(found).base());
-  p.state.store(P::State::searching);
-  s.idle_ps.clear(p.id);
-  for (Group* group : p.groups) group->idle.fetch_sub(1);
-  if (std::exchange(s.sysmon.dozing, false)) rouse_sysmon(s);
-  return &p;
+P* take_latest_idle(Scheduler& s, Wanted wanted, const HeldIdleLock& held) {
+  P* p = s.idle.take_p(wanted, held);
+  if (p != nullptr) s.sysmon.wake_if_dozing(held);
+  return p;
 }
 
 /// One M's look at every queue that its former P reaches.
@@ -33,16 +21,18 @@ class SecondLook {
       : actor_(actor), s_(actor.scheduler), p_(p), was_spinning_(was_spinning) {}
 
   std::optional<Assignment> run() {
-    // Thieves have passed the P over while it was idle. As a spinner this M will wake one.
+    // Thieves skipped this P while it was idle, so they may have missed the Gs in its inbox. The M
+    // resumes as a spinner, because a spinner that finds work wakes another for what is left.
     if (p_.inbox.size() > 0 && take_back_or_wake(p_.audience)) {
       return resume(was_spinning_ || p_.audience != nullptr);
     }
 
     for (const int index : p_.shared_queues) {
       LockedQueue& queue = *s_.shared[index];
-      // A queue under the idle lock was empty as the P went idle, and later pushes see it idle.
-      if (!was_spinning_ && &queue.lock == &s_.idle_lock) continue;
-      if (ours(*queue.audience) && queue.size() > 0 && take_back_or_wake(queue.audience)) {
+      // A queue that shares the idle lock was empty when the P went idle, and whoever pushes to it
+      // later is sure to see that the P is idle.
+      if (!was_spinning_ && s_.idle_lock.is(queue.lock)) continue;
+      if (must_check(*queue.audience) && queue.size() > 0 && take_back_or_wake(queue.audience)) {
         return resume(true);
       }
     }
@@ -51,26 +41,28 @@ class SecondLook {
     PSet watched = p_.victims;
     watched[p_.id] = p_.audience != nullptr;
     if (watched.none()) return std::nullopt;
-    const PMask::Snapshot idle = s_.idle_ps.snapshot(s_.procs);
+    const PMask::Snapshot empty = s_.idle.empty_ps(s_.most_procs);
     for (const auto& victim : s_.ps) {
-      if (!watched[victim->id] || idle.has(victim->id) || !ours(*victim->audience)) continue;
+      if (!watched[victim->id] || empty.has(victim->id) || !must_check(*victim->audience)) continue;
       if (has_stealable(*victim) && take_back_or_wake(victim->audience)) return resume(true);
     }
     return std::nullopt;
   }
 
  private:
-  /// Whether this M answers for the audience's queue. A spinner kept others from being woken, so
-  /// it does. Another M does only if no spinner is there to look after it has gone idle.
-  bool ours(Group& audience) {
+  /// Whether this M has to check a queue with this audience. An M that was spinning always does,
+  /// because new work woke nobody while it spun. Any other M can leave the queue to a spinner, if
+  /// there is one, since that spinner will take its own second look.
+  bool must_check(Group& audience) {
     if (was_spinning_) return true;
     Group* group = audience.members[p_.id] ? &audience : audience.wider;
-    if (std::exchange(last_group_, group) != group) unattended_ = group->spinning.load() == 0;
-    return unattended_;
+    if (std::exchange(last_group_, group) != group) has_no_spinner_ = group->spinning.load() == 0;
+    return has_no_spinner_;
   }
 
+  /// True if the M has its P back.
   bool take_back_or_wake(Group* audience) {
-    if (const std::lock_guard held(s_.idle_lock); take_idle(p_)) return true;
+    if (take_idle(p_, HeldIdleLock(s_.idle_lock))) return true;
     if (audience != nullptr) wake_spinner(actor_, *audience);
     return false;
   }
@@ -85,37 +77,36 @@ class SecondLook {
   Scheduler& s_;
   P& p_;
   bool was_spinning_;
+  // Most queues have the same audience, so the last answer of `must_check` is kept.
   Group* last_group_ = nullptr;
-  bool unattended_ = false;
+  bool has_no_spinner_ = false;
 };
 
 }  // namespace
 
-void put_idle(P& p) {
+void put_idle(P& p, const HeldIdleLock& held) {
   Scheduler& s = p.scheduler;
-  if (s.world.stopping) return put_stopped({.p = &p});
+  if (s.world_stop.in_progress(held)) return s.world_stop.add({.p = &p}, held);
   p.timesheet.turn_to(Activity::idle);
-  p.meter.end();
+  p.slice.end();
   forget_timers_if_none(p);
-  platform::note_write(&s.idle, sizeof s.idle.ps);
-  s.idle.ps.push_back(&p);
-  p.state.store(P::State::idle);
-  s.idle_ps.set(p.id);
-  for (Group* group : p.groups) group->idle.fetch_add(1);
+  s.idle.add(p, held);
 }
 
-P* take_idle(Scheduler& s, const Group& group) {
-  return take_last_idle(s, [&](const P* p) { return group.members[p->id]; });
+P* take_idle(Scheduler& s, const Group& group, const HeldIdleLock& held) {
+  const auto is_member = [&](const P* p) { return group.members[p->id]; };
+  return take_latest_idle(s, is_member, held);
 }
 
-bool take_idle(P& p) {
-  return take_last_idle(p.scheduler, [&](const P* other) { return other == &p; }) != nullptr;
+bool take_idle(P& p, const HeldIdleLock& held) {
+  const auto is_this_p = [&](const P* other) { return other == &p; };
+  return take_latest_idle(p.scheduler, is_this_p, held) != nullptr;
 }
 
-P* take_idle_near(P& wanted) {
-  if (take_idle(wanted)) return &wanted;
+P* take_idle_near(P& wanted, const HeldIdleLock& held) {
+  if (take_idle(wanted, held)) return &wanted;
   for (const Group* group : wanted.groups) {
-    if (P* p = take_idle(wanted.scheduler, *group)) return p;
+    if (P* p = take_idle(wanted.scheduler, *group, held)) return p;
   }
   return nullptr;
 }
@@ -129,7 +120,7 @@ void acquire(M& m, P& p) {
     p.counters.add(Counter::rebinds);
   }
   if (p.confirmed_binding.empty()) p.confirmed_binding = platform::binding();
-  locate(p);
+  update_cpu(p);
 }
 
 std::optional<Assignment> look_again(Actor& actor, P& p, bool was_spinning) {

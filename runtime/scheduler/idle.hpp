@@ -1,30 +1,26 @@
 #pragma once
 
+// How a P goes idle, and how it comes back.
+
 #include <optional>
 
 #include "scheduler/scheduler.hpp"
 
-// How a P goes idle, and how it comes back.
-
 namespace gmplab::core {
 
-// With the idle lock held.
-
 /// While the world is being stopped, the P stops instead.
-void put_idle(P& p);
-/// The member that went idle last, or null.
-P* take_idle(Scheduler& s, const Group& group);
+void put_idle(P& p, const HeldIdleLock& held);
+/// The member of the group that went idle last, or null.
+P* take_idle(Scheduler& s, const Group& group, const HeldIdleLock& held);
 /// False if this P is not idle.
-bool take_idle(P& p);
+bool take_idle(P& p, const HeldIdleLock& held);
 /// `wanted` if it is idle; else an idle P near it; else any; else null.
-P* take_idle_near(P& wanted);
-
-// With no lock held.
+P* take_idle_near(P& wanted, const HeldIdleLock& held);
 
 /// Makes the calling M the holder of a P that it has been given, and moves it to the P's CPUs.
 void acquire(M& m, P& p);
 /// Notes which CPU the P's holder is on.
-inline void locate(P& p) {
+inline void update_cpu(P& p) {
   const int cpu = platform::current_cpu();
   if (cpu != p.cpu.peek()) [[unlikely]] {
     p.cpu.store(cpu, std::memory_order_relaxed);
@@ -32,8 +28,9 @@ inline void locate(P& p) {
   }
 }
 
-/// The second half of the wake-up protocol, for whoever has just made `p` idle. If there is work
-/// that nobody is sure to find, it takes the P back, or wakes another if the P has gone.
+/// Steps 2 and 3 of the wake-up protocol, for whoever has just made `p` idle. If there is work that
+/// no other M is sure to find, this takes the P back. If somebody else has taken the P by then, it
+/// wakes an M for the work instead.
 std::optional<Assignment> look_again(Actor& actor, P& p, bool was_spinning);
 
 }  // namespace gmplab::core

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "scheduler/failure.hpp"
 #include "scheduler/idle.hpp"
 #include "scheduler/threads.hpp"
 #include "scheduler/wake.hpp"
@@ -12,7 +13,8 @@ namespace {
 using policy::Place;
 using policy::Reason;
 
-/// How many Gs ahead the reader of a batch prefetches: about as many lines as a core can await.
+/// How many Gs ahead the reader of a batch prefetches. A core can wait for about this many cache
+/// misses at once.
 constexpr std::size_t lead = 6;
 
 LockedQueue& shared_queue(Scheduler& s, int index) {
@@ -23,7 +25,7 @@ LockedQueue& shared_queue(Scheduler& s, int index) {
   return *s.shared[index];
 }
 
-/// Before the Gs enter the queue, since they may be gone at once.
+/// Call this before the Gs enter the queue, since another M may take and run them at once.
 void log_queued(Actor& actor, Event::Kind where, int index, std::span<policy::G* const> gs) {
   if (!actor.log.on()) return;
   const Time now = platform::stamp();
@@ -32,6 +34,16 @@ void log_queued(Actor& actor, Event::Kind where, int index, std::span<policy::G*
 
 void log_queued(Actor& actor, Event::Kind where, int index, const G& g) {
   actor.log.note({.kind = where, .number = index, .g = g.id});
+}
+
+void mark_runnable(Actor& actor, G& g, Reason reason) {
+  g.state = G::State::runnable;
+  // An evicted G was runnable already.
+  if (actor.log.on() && reason != Reason::evicted) {
+    actor.log.note(
+        {.kind = Event::Kind::readied, .detail = static_cast<std::uint8_t>(reason), .g = g.id});
+  }
+  if (actor.delay_sampler.pick() > 0) g.runnable_since = Clock::now();
 }
 
 void push_shared(Actor& actor, int index, std::span<policy::G* const> gs, Reason reason) {
@@ -47,7 +59,7 @@ void push_shared(Actor& actor, int index, std::span<policy::G* const> gs, Reason
     const std::lock_guard held(queue.lock);
     queue.push_linked(gs);
     queue.publish();
-    settle_free_gs(actor, queue);
+    balance_free_gs(actor, queue);
   }
   announce_after_update(actor, *queue.audience, reason);
 }
@@ -56,7 +68,8 @@ void push_shared(Actor& actor, int index, std::span<policy::G* const> gs, Reason
   push_shared(actor, actor.scheduler.policies.queue->overflow_queue(actor.view()), gs, reason);
 }
 
-/// A full queue sends its older half away, so the next pushes need no lock. True if `g` went too.
+/// Moves the older half of a full local queue to a shared one, so that the next pushes need no
+/// lock. True if `g`, which did not fit, went with them.
 [[gnu::noinline]] bool overflow(P& p, policy::G* g, Reason reason) {
   p.in_transit.resize(p.local->size() / 2);
   const int taken = p.local->steal(p.in_transit);
@@ -86,11 +99,11 @@ void push_next_slot(P& p, G& g, Reason reason) {
 
 [[gnu::noinline]] void push_inbox(Actor& actor, int id, G& g, Reason reason) {
   Scheduler& s = actor.scheduler;
-  if (id < 0 || id >= s.procs) {
-    fail(s, policy::Kind::queue, "named P {}, but the run has {} Ps", id, s.procs);
+  if (id < 0 || id >= s.most_procs) {
+    fail(s, policy::Kind::queue, "named P {}, but the run has {} Ps", id, s.most_procs);
   }
   // The Gs of a retired P go to one that is left.
-  for (int present = id;; present = id % s.active()) {
+  for (int present = id;; present = id % s.procs()) {
     P& target = *s.ps[present];
     std::unique_lock held(target.inbox.lock);
     if (target.inbox.closed) continue;
@@ -103,7 +116,8 @@ void push_next_slot(P& p, G& g, Reason reason) {
   }
 }
 
-/// Needs no announcement: an M looks at this queue under the same lock as its P goes idle.
+/// Go 1.0's way: if a P is idle, the first G of the queue goes straight to an M woken for it. No
+/// `announce` is needed, because an M looks at this queue under the same lock as it goes idle.
 [[gnu::noinline]] void push_and_assign(Actor& actor, G& g) {
   Scheduler& s = actor.scheduler;
   if (!s.layout.lock_covers_idle_lists) {
@@ -111,11 +125,11 @@ void push_next_slot(P& p, G& g, Reason reason) {
   }
   LockedQueue& queue = *s.shared.front();
   log_queued(actor, Event::Kind::queued_shared, 0, g);
-  IdleHold held(queue.lock);
+  HeldIdleLock held(s.idle_lock);
   queue.push(g);
-  settle_free_gs(actor, queue);
-  if (P* p = take_idle(s, s.everyone())) {
-    start_m(actor, {.p = p, .g = &queue.pop()}, held);
+  balance_free_gs(actor, queue);
+  if (P* p = take_idle(s, s.everyone(), held)) {
+    start_m(actor, {.p = p, .g = &queue.pop()}, std::move(held));
   } else {
     queue.publish();
   }
@@ -155,18 +169,15 @@ void push(Actor& actor, G& g, Place place, Reason reason) {
   fail_with_exception();  // The caller may be a G, which could catch it and go on without `g`.
 }
 
-void mark_runnable(Actor& actor, G& g, Reason reason) {
-  g.state = G::State::runnable;
-  // An evicted G was runnable already.
-  if (actor.log.on() && reason != Reason::evicted) {
-    actor.log.note(
-        {.kind = Event::Kind::readied, .detail = static_cast<std::uint8_t>(reason), .g = g.id});
-  }
-  if (actor.delay_sampler.pick() > 0) g.runnable_since = Clock::now();
+G* wake_to_run_now(P& p, Counter found, G* g) {
+  if (g == nullptr) return nullptr;
+  p.counters.add(found);
+  mark_runnable(p, *g, Reason::woken);
+  return g;
 }
 
 [[gnu::noinline]] void resume_first(P& p, G& g) {
-  // The local queue is no place for the slot's G under a policy that never looks there.
+  // The policy places the G that is in the slot now, since some policies never use the local queue.
   if (G* displaced = take_next_slot(p)) make_runnable(p, *displaced, Reason::evicted);
   mark_runnable(p, g, Reason::preempted);
   push_next_slot(p, g, Reason::preempted);
@@ -182,11 +193,11 @@ G* take_shared(P& p, int index, bool batch) {
   LockedQueue& queue = shared_queue(p.scheduler, index);
   if (queue.size() == 0) return nullptr;
   std::unique_lock held(queue.lock);
-  return queue.held_size() > 0 ? &take_shared_locked(p, queue, batch, held) : nullptr;
+  return queue.held_size() > 0 ? &take_shared(p, queue, batch, held) : nullptr;
 }
 
-[[gnu::noinline]] G& take_shared_locked(P& p, LockedQueue& queue, bool batch,
-                                        std::unique_lock<detail::Lock>& held) {
+[[gnu::noinline]] G& take_shared(P& p, LockedQueue& queue, bool batch,
+                                 std::unique_lock<detail::Lock>& held) {
   const int size = queue.held_size();
   const int count =
       batch ? std::clamp(p.scheduler.policies.queue->batch(p.view(), size), 1, size) : 1;
@@ -198,11 +209,11 @@ G* take_shared(P& p, int index, bool batch) {
     slot = &g;
   }
   queue.publish();
-  settle_free_gs(p, queue);
+  balance_free_gs(p, queue);
   held.unlock();
 
   if (count > 1) {
-    keep(p, p.in_transit);
+    keep_locally(p, p.in_transit);
     // An M that was about to park may have missed these Gs on their way from one queue to the
     // other.
     if (p.audience != nullptr) announce(p, *p.audience, Reason::moved);
@@ -224,7 +235,7 @@ G* take_shared(P& p, int index, bool batch) {
   p.inbox.publish();
 }
 
-void keep(P& p, std::span<policy::G* const> gs) {
+void keep_locally(P& p, std::span<policy::G* const> gs) {
   log_queued(p, Event::Kind::queued_at_p, p.id, gs);
   const std::size_t kept = p.local->push(gs);
   if (kept == gs.size()) return;
@@ -232,23 +243,23 @@ void keep(P& p, std::span<policy::G* const> gs) {
   push_overflow(p, gs.subspan(kept), Reason::moved);
 }
 
-std::vector<policy::G*> take_own(P& p) {
+std::vector<policy::G*> take_queued_gs(P& p) {
   std::vector<policy::G*> gs;
   if (G* next = take_next_slot(p)) gs.push_back(next);
   while (policy::G* g = p.local->pop()) gs.push_back(g);
   return gs;
 }
 
-void send_away(P& p) {
+void move_gs_to_overflow_queue(P& p) {
   drain_inbox(p);
-  const std::vector<policy::G*> gs = take_own(p);
+  const std::vector<policy::G*> gs = take_queued_gs(p);
   if (!gs.empty()) push_overflow(p, gs, Reason::moved);
 }
 
-void settle_free_gs(Actor& actor, const LockedQueue& queue) {
+void balance_free_gs(Actor& actor, const LockedQueue& queue) {
   Scheduler& s = actor.scheduler;
   if (s.layout.lock_covers_free_list && &queue == s.shared.front().get())
-    s.gs.settle(actor.free_gs);
+    s.gs.balance(actor.free_gs);
 }
 
 int queued(const P& p) {

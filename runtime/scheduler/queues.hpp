@@ -13,36 +13,37 @@ namespace gmplab::core {
 /// Queues a G where the queue policy says, and wakes an M if one is needed. Returns what it said.
 policy::Place make_runnable(Actor& actor, G& g, policy::Reason reason);
 
-/// For a G that is about to run without passing through a queue.
-void mark_runnable(Actor& actor, G& g, policy::Reason reason);
-/// For a G that was stopped with the world: it goes on where it was, whatever the policy.
+/// Wakes a parked G that the P is going to run at once, without a queue. Null stays null.
+G* wake_to_run_now(P& p, Counter found, G* g);
+/// Puts a G that was stopped with the world into the P's next slot, whatever the policy.
 void resume_first(P& p, G& g);
 
 G* take_next_slot(P& p);
 /// Takes one G, or a batch of which the others go to the local queue.
 G* take_shared(P& p, int index, bool batch);
 /// The same for a caller that holds the queue's lock, which this releases. The queue is not empty.
-G& take_shared_locked(P& p, LockedQueue& queue, bool batch, std::unique_lock<detail::Lock>& held);
+G& take_shared(P& p, LockedQueue& queue, bool batch, std::unique_lock<detail::Lock>& held);
 /// Moves the inbox to the local queue, as far as there is room.
 void move_inbox(P& p);
 inline void drain_inbox(P& p) {
   if (p.inbox.size() > 0) move_inbox(p);
 }
 /// Adds Gs taken from elsewhere to the local queue.
-void keep(P& p, std::span<policy::G* const> gs);
+void keep_locally(P& p, std::span<policy::G* const> gs);
 /// Empties the next slot and the local queue.
-std::vector<policy::G*> take_own(P& p);
-/// Leaves the P's Gs to other Ps, in its overflow queue.
-void send_away(P& p);
-/// Called whenever the lock of a shared queue is held anyway.
-void settle_free_gs(Actor& actor, const LockedQueue& queue);
+std::vector<policy::G*> take_queued_gs(P& p);
+/// Leaves the P's Gs to other Ps.
+void move_gs_to_overflow_queue(P& p);
+/// Under `gm`, the queue's lock also guards the free Gs. Whoever holds it anyway trades with them.
+void balance_free_gs(Actor& actor, const LockedQueue& queue);
 
 // Any thread may call these.
 
+/// The Gs in the P's inbox, next slot and local queue.
 int queued(const P& p);
-/// Those, and the G that it runs or holds in a blocking call.
+/// The same, and the G that the P runs or whose blocking call holds it.
 int backlog(const P& p);
-/// Whether Gs wait in the P's own queues, or in a shared one that it reaches promptly.
+/// Whether Gs wait in the P's own queues, or in a shared one that it is among the first to serve.
 bool has_work(const P& p);
 bool has_stealable(const P& p);
 

@@ -12,10 +12,11 @@ namespace {
 
 using policy::Reach;
 
-/// Sampling would make a total over fewer events than this a matter of luck.
+/// This many events are timed before sampling begins, since a sample of a few would be mere luck.
 constexpr int timed_exactly = 1024;
 
-// Generators are told apart by stream: three for each actor, clear of those that workloads use.
+// Every random generator of a run has the run's seed and a stream number of its own. The numbers
+// of the scheduler's generators start far above those that workloads use.
 constexpr std::uint64_t first_stream = std::uint64_t{1} << 62U;
 constexpr std::uint64_t first_select_stream = first_stream + first_stream / 2;
 constexpr std::uint64_t first_timesheet_stream = first_stream + first_stream / 4;
@@ -35,6 +36,7 @@ std::vector<std::unique_ptr<LockedQueue>> make_shared_queues(const Scheduler& s)
   return queues;
 }
 
+/// The group with these members, which is made if there is none yet.
 Group* group_of(Scheduler& s, const PSet& members, Group* wider) {
   for (const auto& group : s.groups) {
     if (group->members == members && group->wider == wider) return group.get();
@@ -45,7 +47,7 @@ Group* group_of(Scheduler& s, const PSet& members, Group* wider) {
   return &group;
 }
 
-/// The Ps that reach one queue.
+/// The Ps that reach one queue: those that are woken for it first, and all of them.
 struct Reachers {
   void add(int p, Reach reach) {
     all[p] = reach != Reach::none;
@@ -98,7 +100,7 @@ void join_groups(Scheduler& s, P& p) {
 }
 
 void assign_binding(Scheduler& s, P& p) {
-  const CpuSet& cpus = s.policies.placement.empty() ? s.plan.cpus : s.policies.placement[p.id];
+  const CpuSet& cpus = s.policies.placement.empty() ? s.config.cpus : s.policies.placement[p.id];
   const auto known = std::find(s.bindings.begin(), s.bindings.end(), cpus);
   p.binding = static_cast<int>(known - s.bindings.begin());
   if (known == s.bindings.end()) s.bindings.push_back(cpus);
@@ -113,41 +115,42 @@ Actor::Actor(Scheduler& scheduler, P* p, Track track)
       p(p),
       own_view(*this, p != nullptr ? track.index : none),
       log(scheduler.observer, track),
-      random(scheduler.plan.seed, first_stream + 3 * stream_of(track)),
-      delay_sampler(scheduler.tuning.sample_period, 0,
-                    Random(scheduler.plan.seed, first_stream + 3 * stream_of(track) + 1)),
-      time_sampler(scheduler.tuning.sample_period, timed_exactly,
-                   Random(scheduler.plan.seed, first_stream + 3 * stream_of(track) + 2)),
-      select_random(scheduler.plan.seed, first_select_stream + stream_of(track)) {}
+      random(scheduler.config.seed, first_stream + 3 * stream_of(track)),
+      delay_sampler(scheduler.settings.sample_period, 0,
+                    Random(scheduler.config.seed, first_stream + 3 * stream_of(track) + 1)),
+      time_sampler(scheduler.settings.sample_period, timed_exactly,
+                   Random(scheduler.config.seed, first_stream + 3 * stream_of(track) + 2)),
+      select_random(scheduler.config.seed, first_select_stream + stream_of(track)) {}
 
 P::P(Scheduler& scheduler, int id)
     : Actor(scheduler, this, {Track::Kind::p, id}),
       has_listeners(!scheduler.policies.listeners.empty() || scheduler.policies.measures_run_time),
-      meter(scheduler.policies.preempt->sets_slices()),
-      timesheet(scheduler.observer, log, Random(scheduler.plan.seed, first_timesheet_stream + id)),
+      slice(scheduler.policies.preempt->sets_slices()),
+      timesheet(scheduler.observer, log,
+                Random(scheduler.config.seed, first_timesheet_stream + id)),
       id(id),
       local(scheduler.policies.queue->make_local(id)) {}
 
-Scheduler::Scheduler(const Plan& plan)
-    : plan(plan),
-      procs(plan.most_procs),
-      topology(plan.machine->topology()),
-      tuning(plan.settings),
-      policies(plan.settings, procs, topology, plan.cpus),
+Scheduler::Scheduler(const ResolvedConfig& config)
+    : config(config),
+      most_procs(config.most_procs),
+      topology(config.machine->topology()),
+      settings(config.settings),
+      policies(config.settings, most_procs, topology, config.cpus),
       layout(policies.queue->layout()),
       steal_passes(policies.steal->passes()),
       next_slot_is_stealable(policies.steal->takes_next_slot()),
-      observer(plan.settings, procs),
       shared(make_shared_queues(*this)),
-      idle_lock(layout.lock_covers_idle_lists ? shared.front()->lock : own_idle_lock),
-      gs(layout.lock_covers_free_list ? &shared.front()->lock : nullptr, tuning.free_batch),
-      stacks(plan.settings),
+      idle_lock(layout.lock_covers_idle_lists ? &shared.front()->lock : nullptr),
+      observer(config.settings, most_procs),
+      gs(layout.lock_covers_free_list ? &shared.front()->lock : nullptr, settings.free_batch),
+      stacks(config.settings),
       sysmon_actor(*this, nullptr, {Track::Kind::sysmon}),
       gate_actor(*this, nullptr, {Track::Kind::outside}),
-      active_procs(plan.procs) {
-  world.peak_procs = plan.procs;
+      procs_(config.procs),
+      peak_procs_(config.procs) {
   PSet all;
-  for (int id = 0; id < procs; ++id) {
+  for (int id = 0; id < most_procs; ++id) {
     assign_binding(*this, *ps.emplace_back(std::make_unique<P>(*this, id)));
     all.set(id);
   }

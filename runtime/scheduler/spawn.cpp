@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "scheduler/detour.hpp"
+#include "scheduler/activity_scope.hpp"
 #include "scheduler/dispatch.hpp"
 #include "scheduler/gate.hpp"
 #include "scheduler/queues.hpp"
@@ -14,9 +14,9 @@ namespace core {
 namespace {
 
 [[gnu::noinline]] void check(const Scheduler& s, const GoOptions& options) {
-  if (options.p < none || options.p >= s.active()) {
+  if (options.p < none || options.p >= s.procs()) {
     throw BadInput(
-        fmt::format("a G asks for P {}, but the Ps are 0 to {}", options.p, s.active() - 1));
+        fmt::format("a G asks for P {}, but the Ps are 0 to {}", options.p, s.procs() - 1));
   }
   if (options.node < none || options.node >= s.topology.nodes()) {
     throw BadInput(fmt::format("a G asks for node {}, but the nodes are 0 to {}", options.node,
@@ -24,7 +24,7 @@ namespace {
   }
 }
 
-/// A size that does not fit stays one that no machine has.
+/// Rounds up. A size too large for the result becomes the largest, which no machine has either.
 std::uint32_t whole_kib(std::size_t bytes) {
   return std::min<std::size_t>(bytes / 1024 + (bytes % 1024 != 0 ? 1 : 0), UINT32_MAX);
 }
@@ -62,9 +62,9 @@ G& create_g(Actor& actor, detail::ClosureSource function, const GoOptions* optio
 namespace {
 
 policy::Place spawn_on_p(detail::ClosureSource function, const GoOptions* options, Site site) {
-  const Detour detour(Activity::scheduling);
+  const ActivityScope scope(Activity::scheduling);
   G& g = create_g(*current_m()->p, function, options, site);
-  P& p = *current_m()->p;  // Copying the function may have moved the caller.
+  P& p = *current_m()->p;  // Copying the function ran the program's code, which may have switched.
   p.counters.add(Counter::spawns);
   return make_runnable(p, g, policy::Reason::spawned);
 }
@@ -73,22 +73,23 @@ policy::Place spawn_on_p(detail::ClosureSource function, const GoOptions* option
 }  // namespace core
 
 [[gnu::flatten]] void detail::spawn(ClosureSource function, const GoOptions* options, Site site) {
-  // The checkpoint comes first. Were it last, a G that only respawns would always leave a successor
-  // in the next slot, and no preemption could give the local queue a turn.
+  // The checkpoint comes first. If it came last, a G that does nothing but start another like
+  // itself would always leave that one in the next slot, and the local queue would never get a
+  // turn.
   pass_checkpoint(core::running_m("gmplab::go"));
   if (core::spawn_on_p(function, options, site).spawner_steps_back) step_back();
 }
 
 bool detail::accepts_submissions() {
   const core::Caller caller;
-  return caller.actor() != nullptr && !caller.actor()->scheduler.stopping();
+  return caller.actor() != nullptr && !caller.actor()->scheduler.run_is_over();
 }
 
 bool detail::submit(ClosureSource function, const GoOptions& options, Site site) {
   const core::Caller caller;
   core::Actor* actor = caller.actor();
-  if (actor == nullptr || actor->scheduler.stopping()) return false;
-  const core::Detour detour(core::Activity::scheduling);
+  if (actor == nullptr || actor->scheduler.run_is_over()) return false;
+  const core::ActivityScope scope(core::Activity::scheduling);
   core::G& g = create_g(*actor, function, &options, site);
   actor->counters.add(core::Counter::spawns);
   actor->counters.add(core::Counter::submits);

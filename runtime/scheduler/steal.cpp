@@ -4,16 +4,17 @@
 
 #include <algorithm>
 
-#include "scheduler/detour.hpp"
+#include "scheduler/activity_scope.hpp"
+#include "scheduler/failure.hpp"
 #include "scheduler/queues.hpp"
-#include "timers/timers.hpp"
+#include "scheduler/timers.hpp"
 
 namespace gmplab::core {
 namespace {
 
 using policy::Place;
 
-std::span<policy::G*> room_for_loot(P& thief, const P& victim, int queued) {
+std::span<policy::G*> room_for_stolen(P& thief, const P& victim, int queued) {
   const int amount = thief.scheduler.policies.steal->amount(thief.view(), victim.id, queued);
   thief.in_transit.resize(std::clamp(amount, 1, queued));
   return thief.in_transit;
@@ -21,31 +22,32 @@ std::span<policy::G*> room_for_loot(P& thief, const P& victim, int queued) {
 
 // Each of these three leaves its Gs in the thief's `in_transit`, and returns how many.
 
-int rob_local_queue(P& thief, P& victim) {
+int steal_from_local_queue(P& thief, P& victim) {
   while (const int queued = victim.local->size()) {
-    if (const int taken = victim.local->steal(room_for_loot(thief, victim, queued))) return taken;
+    if (const int taken = victim.local->steal(room_for_stolen(thief, victim, queued))) return taken;
   }
   return 0;
 }
 
-int rob_inbox(P& thief, P& victim) {
+int steal_from_inbox(P& thief, P& victim) {
   if (victim.inbox.size() == 0) return 0;
   const std::lock_guard held(victim.inbox.lock);
   if (victim.inbox.held_size() == 0) return 0;
-  for (policy::G*& g : room_for_loot(thief, victim, victim.inbox.held_size())) {
+  for (policy::G*& g : room_for_stolen(thief, victim, victim.inbox.held_size())) {
     g = &victim.inbox.pop();
   }
   victim.inbox.publish();
   return static_cast<int>(thief.in_transit.size());
 }
 
-int rob_next_slot(P& thief, P& victim) {
+int steal_from_next_slot(P& thief, P& victim) {
   while (G* g = victim.next.load(std::memory_order_relaxed)) {
-    // A G that has just woken another is often about to park, and its P to run the other.
+    // A G that has just woken another often parks right afterwards, and its own P then runs the
+    // woken G. So the thief waits a moment before it takes that G away.
     if (victim.state.load(std::memory_order_relaxed) == P::State::running) {
       const Duration wait = thief.scheduler.policies.steal->next_slot_wait(thief.view(), victim.id);
       if (wait > Duration(0)) {
-        const Detour asleep(Activity::idle);
+        const ActivityScope asleep(Activity::idle);
         platform::sleep(wait);
       }
     }
@@ -54,7 +56,7 @@ int rob_next_slot(P& thief, P& victim) {
       thief.counters.add(Counter::steals_next_slot);
       return 1;
     }
-    if (const int taken = rob_local_queue(thief, victim)) return taken;
+    if (const int taken = steal_from_local_queue(thief, victim)) return taken;
   }
   return 0;
 }
@@ -64,12 +66,13 @@ void count_attempt(P& thief, Distance distance) {
   thief.counters.add(Counter::steal_attempts, distance);
 }
 
-G* rob(P& thief, P& victim, Distance distance, bool last_pass) {
+G* steal_from(P& thief, P& victim, Distance distance, bool last_pass) {
   Scheduler& s = thief.scheduler;
   count_attempt(thief, distance);
-  int taken = rob_local_queue(thief, victim);
-  if (taken == 0) taken = rob_inbox(thief, victim);
-  if (taken == 0 && last_pass && s.next_slot_is_stealable) taken = rob_next_slot(thief, victim);
+  int taken = steal_from_local_queue(thief, victim);
+  if (taken == 0) taken = steal_from_inbox(thief, victim);
+  if (taken == 0 && last_pass && s.next_slot_is_stealable)
+    taken = steal_from_next_slot(thief, victim);
   if (taken == 0) return nullptr;
 
   thief.counters.add(Counter::steals, distance);
@@ -81,7 +84,7 @@ G* rob(P& thief, P& victim, Distance distance, bool last_pass) {
                   .number = taken});
   s.policies.steal->on_steal(thief.view(), victim.id, taken);
   G* newest = static_cast<G*>(thief.in_transit[taken - 1]);
-  if (taken > 1) keep(thief, std::span(thief.in_transit).first(taken - 1));
+  if (taken > 1) keep_locally(thief, std::span(thief.in_transit).first(taken - 1));
   return newest;
 }
 
@@ -104,23 +107,23 @@ G* Thief::search(P& p) {
 G* Thief::pass(P& p, int number, bool last) {
   Scheduler& s = p.scheduler;
   policy::StealPolicy& policy = *s.policies.steal;
-  const PMask::Snapshot idle = s.idle_ps.snapshot(s.procs);
+  const PMask::Snapshot empty = s.idle.empty_ps(s.most_procs);
   bool tried_shared = s.layout.shared_queues == 1 && s.layout.lock_covers_idle_lists;
 
   for (int step = 0;; ++step) {
     const int id = policy.victim(p.view(), number, step);
     if (id == none) break;
-    if (id < 0 || id >= s.procs) {
+    if (id < 0 || id >= s.most_procs) {
       fail(s, policy::Kind::steal,
-           fmt::format("named P {} as a victim, but the run has {} Ps", id, s.procs));
+           fmt::format("named P {} as a victim, but the run has {} Ps", id, s.most_procs));
     }
-    if (!p.victims[id] || idle.has(id)) continue;
-    // Only a hint: the P is stopped as it is given up.
+    if (!p.victims[id] || empty.has(id)) continue;
+    // The world is being stopped. Seeing this late does no harm, since the search looks again.
     if ((p.signal.peek() & P::halt) != 0) return nullptr;
 
     P& victim = *s.ps[id];
     const Distance distance = s.topology.distance(p.cpu.peek(), victim.cpu.peek());
-    // Another node's shared queue comes before its Ps.
+    // Before the first steal from another node, try the shared queues of other nodes.
     if (distance == Distance::remote && !std::exchange(tried_shared, true)) {
       if (G* g = take_from_other_shared(p)) return g;
     }
@@ -129,7 +132,7 @@ G* Thief::pass(P& p, int number, bool last) {
       return has_stealable(victim);
     };
     if (held_back(p, policy.hold_back(p.view(), id), has_work)) continue;
-    if (G* g = rob(p, victim, distance, last)) return g;
+    if (G* g = steal_from(p, victim, distance, last)) return g;
   }
   return tried_shared ? nullptr : take_from_other_shared(p);
 }
@@ -155,8 +158,9 @@ G* Thief::take_from_other_shared(P& p) {
   return nullptr;
 }
 
-/// The wait begins when the thief first sees such work. It does not look again until the wait is
-/// over, as looking would slow down the Ps that the work is being left to.
+/// True while the thief has to leave some work to nearer Ps, which the steal policy asks it to do
+/// for `wait`. The wait begins when the thief first sees such work. It does not look again until
+/// the wait is over, because looking would slow those Ps down.
 template <class HasWork>
 bool Thief::held_back(P& p, Duration wait, HasWork has_work) {
   if (wait <= Duration(0)) return false;
@@ -181,10 +185,11 @@ bool Thief::tries_again(M& m) {
       return false;
     }
   }
-  // Long searches are few and count for much, so from here on this one is timed for certain.
+  // Long searches are too few to sample, and take much of the time. So the rest of this one is
+  // timed.
   p.counters.add(Counter::spin_ns, m.spin_time.stop());
   m.spin_time.start(p.time_sampler.enabled() ? 1 : 0);
-  platform::pause(p.scheduler.tuning.pauses);
+  platform::pause(p.scheduler.settings.pauses);
   return true;
 }
 

@@ -21,7 +21,7 @@ class Thief {
   bool held_back(P& p, Duration wait, HasWork has_work);
   Time now();
 
-  Time now_ = never;           // Read at most once a search.
+  Time now_ = never;           // The clock is read at most once in a search.
   Time saw_work_ = never;      // When it first saw work that it has to leave to others.
   Time first_failed_ = never;  // When its first search ended.
   bool holding_back_ = false;

@@ -1,31 +1,23 @@
 #pragma once
 
-#include <mutex>
+// Waking and starting Ms. They are made on demand, and end only with the run.
 
 #include "scheduler/scheduler.hpp"
 
-// Ms are made on demand, sleep when they have no P, and end only with the run.
-
 namespace gmplab::core {
 
-using IdleHold = std::unique_lock<detail::Lock>;
-
-/// Has an idle M or a new one take the assignment. If there is none to be had, the P waits for
-/// one. Called with the idle lock held, which it releases before it enters the kernel.
-void start_m(Actor& actor, Assignment assignment, IdleHold& held);
+/// Gives the assignment to an idle M or to a new one. If there is neither, the P waits for an M.
+/// The lock is released before any call of the kernel.
+void start_m(Actor& actor, Assignment assignment, HeldIdleLock held);
 /// For sysmon: tries again to start threads for the Ps that wait. True if the machine refuses one.
-bool retry_waiting(Actor& actor);
+bool retry_refused_threads(Actor& sysmon);
 
-/// Puts an M without a P to sleep until there is one for it, or the run is over.
-Assignment park_m(M& m);
-/// Makes sure that, if a P is idle, some M is awake at `when` to fire a timer.
-void watch_for(Actor& actor, Time when);
-
-/// Tells the watcher that there now is a poller to wait in.
-void alert_watcher(Scheduler& s);
+/// Sets a bit of the M's bell, and wakes the M if it sleeps on the bell.
+void ring(M& m, std::uint32_t bit);
+/// The same for the watcher, which may be waiting in the poller instead.
+void ring_watcher(M& m, std::uint32_t bit);
 
 /// Ends the run, unless it has ended already: Gs stop at their next checkpoint, and Ms exit.
-/// Called with the idle lock held, which it releases.
-void stop_run(Scheduler& s, IdleHold& held);
+void stop_run(Scheduler& s, HeldIdleLock held);
 
 }  // namespace gmplab::core

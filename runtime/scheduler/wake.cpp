@@ -1,10 +1,7 @@
 #include "scheduler/wake.hpp"
 
-#include <mutex>
-
 #include "scheduler/idle.hpp"
 #include "scheduler/queues.hpp"
-#include "scheduler/sysmon.hpp"
 #include "scheduler/threads.hpp"
 
 namespace gmplab::core {
@@ -12,27 +9,21 @@ namespace {
 
 using policy::Wake;
 
+/// Wakes an M to spin on an idle P of the audience, even if others are spinning already.
 void wake_another(Actor& actor, Group& audience) {
-  IdleHold held(actor.scheduler.idle_lock);
+  HeldIdleLock held(actor.scheduler.idle_lock);
   for (const Group* group = &audience; group != nullptr; group = group->wider) {
-    if (P* p = take_idle(actor.scheduler, *group)) {
+    if (P* p = take_idle(actor.scheduler, *group, held)) {
       count_spinner(*p);
-      return start_m(actor, {.p = p, .spinning = true}, held);
+      return start_m(actor, {.p = p, .spinning = true}, std::move(held));
     }
-  }
-}
-
-/// Sysmon clears the deadline before it looks at the queues, so one that is still set covers us.
-void wake_by(Scheduler& s, Time deadline) {
-  Time promised = s.sysmon.wake_by.load();
-  while (deadline < promised) {
-    if (s.sysmon.wake_by.compare_exchange_strong(promised, deadline)) return rouse_sysmon(s);
   }
 }
 
 [[gnu::noinline]] void consult_and_wake(Actor& actor, Group& audience, policy::Reason reason) {
   Scheduler& s = actor.scheduler;
-  // A policy may decline only where the caller's own P will come to the work.
+  // The policy is asked only if the caller's own P reaches the queue. Otherwise a policy that
+  // declined to wake an M would strand the G.
   const bool reaches = actor.p != nullptr && audience.widest().members[actor.p->id];
   const Wake by_default =
       reason == policy::Reason::polled ? Wake::always() : Wake::unless_spinning();
@@ -41,8 +32,8 @@ void wake_by(Scheduler& s, Time deadline) {
   if (wake.kind == Wake::Kind::always) return wake_another(actor, audience);
 
   actor.counters.add(Counter::wakes_declined);
-  if (s.tuning.verify) s.wake_declined.store(true);
-  if (wake.kind == Wake::Kind::within) wake_by(s, later(Clock::now(), wake.delay));
+  if (s.settings.verify) s.wake_declined.store(true);
+  if (wake.kind == Wake::Kind::within) s.sysmon.request_wake_up_by(later(Clock::now(), wake.delay));
 }
 
 void wake_if_any_is_idle(Actor& actor, Group& audience, policy::Reason reason) {
@@ -67,8 +58,8 @@ void announce_after_update(Actor& actor, Group& audience, policy::Reason reason)
 void announce_to(Actor& actor, P& target, policy::Reason reason) {
   platform::fence_after_update();
   if (target.state.load() == P::State::idle) {
-    IdleHold held(actor.scheduler.idle_lock);
-    if (take_idle(target)) return start_m(actor, {.p = &target}, held);
+    HeldIdleLock held(actor.scheduler.idle_lock);
+    if (take_idle(target, held)) return start_m(actor, {.p = &target}, std::move(held));
   }
   if (target.audience != nullptr) wake_if_any_is_idle(actor, *target.audience, reason);
 }
@@ -77,18 +68,19 @@ void wake_spinner(Actor& actor, Group& audience) {
   for (Group* group = &audience; group != nullptr; group = group->wider) {
     if (group->spinning.load() != 0) return;
     if (group->idle.load() == 0) continue;
-    // Counting the spinner first lets only one of many producers go on to the lock.
+    // The spinner is counted first, so that of many threads with new work only one takes the lock.
     int nobody = 0;
     if (!group->spinning.compare_exchange_strong(nobody, 1)) return;
 
-    IdleHold held(actor.scheduler.idle_lock);
-    if (P* p = take_idle(actor.scheduler, *group)) {
+    HeldIdleLock held(actor.scheduler.idle_lock);
+    if (P* p = take_idle(actor.scheduler, *group, held)) {
       for (Group* other : p->groups) {
         if (other != group) other->spinning.fetch_add(1);
       }
-      return start_m(actor, {.p = p, .spinning = true}, held);
+      return start_m(actor, {.p = p, .spinning = true}, std::move(held));
     }
-    // Undone under the lock, so that the next P to go idle does not rely on this spinner.
+    // No P is idle after all. The count is undone under the lock, so that the next P to go idle
+    // does not leave its second look to a spinner that does not exist.
     group->spinning.fetch_sub(1);
   }
 }

@@ -11,7 +11,7 @@
 #include <cstdint>
 #include <gmplab/random.hpp>
 
-#include "trace/log.hpp"
+#include "stats/log.hpp"
 
 namespace gmplab::core {
 

@@ -1,6 +1,6 @@
 #include <gmplab/detail/lock.hpp>
 
-#include "scheduler/detour.hpp"
+#include "scheduler/activity_scope.hpp"
 #include "scheduler/scheduler.hpp"
 
 namespace gmplab::detail {
@@ -9,9 +9,9 @@ void Lock::wait() {
   using core::Counter;
   // Only Ms keep count, and only they have a run's settings to hand.
   core::M* m = core::current_m();
-  const int spins = m != nullptr ? m->self.scheduler.tuning.lock_spins : 4;
-  const int pauses = m != nullptr ? m->self.scheduler.tuning.pauses : 30;
-  const core::Detour detour(core::Activity::lock_wait);
+  const int spins = m != nullptr ? m->self.scheduler.settings.lock_spins : 4;
+  const int pauses = m != nullptr ? m->self.scheduler.settings.pauses : 30;
+  const core::ActivityScope scope(core::Activity::lock_wait);
   core::Stopwatch stopwatch;
   if (m != nullptr) stopwatch.start(m->actor().time_sampler.pick());
 

@@ -3,7 +3,7 @@
 #include <stdexcept>
 #include <utility>
 
-#include "scheduler/detour.hpp"
+#include "scheduler/activity_scope.hpp"
 #include "scheduler/dispatch.hpp"
 #include "scheduler/queues.hpp"
 
@@ -15,9 +15,9 @@ bool worth_spinning(int tries) {
   const core::M* m = core::current_m();
   if (m == nullptr || m->p == nullptr) return false;
   const core::Scheduler& s = m->p->scheduler;
-  if (tries >= s.tuning.mutex_spins || s.plan.cpus.size() == 1) return false;
+  if (tries >= s.settings.mutex_spins || s.config.cpus.size() == 1) return false;
   const int others_running =
-      s.active() - 1 - s.everyone().idle.load() - s.everyone().spinning.load();
+      s.procs() - 1 - s.everyone().idle.load() - s.everyone().spinning.load();
   return others_running > 0 && queued(*m->p) == 0;
 }
 
@@ -60,8 +60,8 @@ bool Mutex::try_lock() {
       if (!attempt.is_contender && state == (locked | has_waiters)) {
         attempt.is_contender = state_.compare_exchange_strong(state, state | contender);
       }
-      const core::Detour detour(core::Activity::lock_wait);
-      platform::pause(core::current_m()->self.scheduler.tuning.pauses);
+      const core::ActivityScope scope(core::Activity::lock_wait);
+      platform::pause(core::current_m()->self.scheduler.settings.pauses);
       ++tries;
     } else if (park_while_locked(attempt)) {
       tries = 0;
@@ -90,7 +90,7 @@ bool Mutex::park_while_locked(Attempt& attempt) {
   was_woken ? waiters_.push_front(waiter) : waiters_.push_back(waiter);
   detail::park(*held.release(), detail::WaitReason::mutex);
 
-  const Duration limit = core::current_m()->self.scheduler.tuning.mutex_starvation;
+  const Duration limit = core::current_m()->self.scheduler.settings.mutex_starvation;
   attempt = {.since = since,
              .is_contender = !waiter.served,
              .is_starved = Clock::now() - since > limit,

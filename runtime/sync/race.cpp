@@ -2,7 +2,7 @@
 #include <mutex>
 
 #include "scheduler/dispatch.hpp"
-#include "timers/timers.hpp"
+#include "scheduler/timers.hpp"
 
 namespace gmplab::detail {
 

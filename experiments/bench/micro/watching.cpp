@@ -3,7 +3,7 @@
 #include <atomic>
 
 #include "micro.hpp"
-#include "scheduler/m.hpp"
+#include "scheduler/state/m.hpp"
 
 namespace gmplab::micro {
 namespace {

@@ -8,7 +8,7 @@
 #include "runtime/change_thread.hpp"
 #include "runtime/every_preset.hpp"
 #include "runtime/holding.hpp"
-#include "scheduler/m.hpp"
+#include "scheduler/state/m.hpp"
 
 namespace gmplab::test {
 namespace {

@@ -3,8 +3,8 @@
 #include <gmplab/gmplab.hpp>
 #include <set>
 
+#include "lifecycle/world.hpp"
 #include "runtime/holding.hpp"
-#include "scheduler/world.hpp"
 
 namespace gmplab::test {
 namespace {

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <gmplab/detail/closure.hpp>
+#include <gmplab/detail/park.hpp>
+#include <gmplab/g_local.hpp>
+#include <gmplab/policy/policy.hpp>
+
+#include "context/context.hpp"
+#include "stacks/stack_pool.hpp"
+#include "trace/event.hpp"
+
+namespace gmplab::core {
+
+/// What a G needs only once it has run. It lies at the top of the G's own stack.
+struct Frame {
+  Context context;
+  Stack stack;
+  /// Its `GLocal` values, newest first.
+  detail::Local* locals = nullptr;
+};
+
+/// A goroutine. It belongs to one thread, queue or wait list at a time. Passing it on always goes
+/// through a lock or an atomic, so its own fields need neither.
+struct alignas(platform::cache_line) G : policy::G {
+  enum class State : std::uint8_t { free, runnable, running, in_call, waiting };
+
+  Site site() const { return {file, line}; }
+  /// True for a G of the collector between its jobs. Such a G is neither deadlocked nor abandoned.
+  bool rests() const {
+    return state == State::waiting && waits_for == detail::WaitReason::collector;
+  }
+
+  void prefetch() const { platform::prefetch(this, sizeof(G)); }
+
+  State state = State::free;
+  detail::WaitReason waits_for{};
+  int line = 0;
+  /// In a shared queue: a G a few places behind this one, to prefetch as this one leaves; or null.
+  const G* follower = nullptr;
+
+  const char* file = nullptr;
+  /// Null until the G first runs.
+  Frame* frame = nullptr;
+  /// When it became runnable, if this wait has been sampled for the run delay; else `never`.
+  Time runnable_since = never;
+  /// 0 for the run's `stack.size`.
+  std::uint32_t stack_kib = 0;
+  std::int16_t last_node = none;
+  /// A G that is not preemptible still stops when the world does, and at the end of the run.
+  bool preemptible = true;
+  /// What the time that it runs counts as in the time split.
+  Activity activity = Activity::running;
+  detail::Closure function;
+};
+
+static_assert(sizeof(G) <= 192, "this is all that a queued G costs");
+
+}  // namespace gmplab::core

@@ -1,0 +1,89 @@
+#pragma once
+
+#include <gmplab/detail/baton.hpp>
+#include <gmplab/platform/thread.hpp>
+
+#include "scheduler/state/p.hpp"
+
+namespace gmplab::core {
+
+/// A P for an M to take, and what the M should do first. A sleeping M is woken with one.
+struct Assignment {
+  /// Null when the run is over.
+  P* p = nullptr;
+  /// A G to run first, if the queue policy assigns them.
+  G* g = nullptr;
+  /// Whether the waker has already counted the P as spinning.
+  bool spinning = false;
+  /// Whether the M comes from watching the timers, and so must fire those of every P that are due.
+  bool for_timers = false;
+  /// Whether the M comes from the poller, and brings Gs that are ready.
+  bool polled = false;
+};
+
+/// Why a G switched back to its M's own stack, and what is left to do there.
+struct Departure {
+  enum class Kind : std::uint8_t {
+    exit,
+    park,
+    await_baton,
+    sleep,
+    yield,
+    step_back,  ///< It lets a G that it has just started or woken run first.
+    preempt,
+    halt,     ///< The world is being stopped.
+    lost_p,   ///< It has come back from a blocking call, and no P is free.
+    abandon,  ///< The run is over.
+  };
+
+  Kind kind;
+  detail::Lock* lock = nullptr;        ///< For `park`: to be released.
+  detail::Baton* baton = nullptr;      ///< For `await_baton`.
+  detail::TimerNode* timer = nullptr;  ///< For `sleep`: to be armed,
+  Time when = never;                   ///< for this time.
+};
+
+/// A thread of the machine. Only that thread uses its fields, except for the last group.
+struct alignas(platform::cache_line) M {
+  /// The bits of `bell`.
+  static constexpr std::uint32_t assigned = 1;
+  static constexpr std::uint32_t look_again = 2;  ///< The watcher must work out its wait again.
+
+  M(Scheduler& scheduler, int id) : self(scheduler, nullptr, {Track::Kind::m, id}), id(id) {}
+
+  Actor& actor() { return p != nullptr ? *p : self; }
+
+  /// Null while the M is idle, and during a blocking call.
+  P* p = nullptr;
+  G* g = nullptr;
+  /// The P that it gave up last, or held as its blocking call began.
+  P* last_p = nullptr;
+  Context context;
+  Departure departure{};
+  /// When `g` began to run, if a policy measures that.
+  Time g_began;
+  /// Where and when its blocking call began, if the handoff policy times calls.
+  Site call_site{};
+  Time call_began;
+
+  bool spinning = false;
+  Stopwatch spin_time;
+  /// True from when it is woken until it finds a G.
+  bool woken_for_work = false;
+
+  /// What it acts as while it has no P.
+  Actor self;
+  platform::Thread thread;
+
+  /// The M sleeps on this word. The waker writes the fields below, and then sets `assigned`.
+  alignas(platform::cache_line) platform::Atomic<std::uint32_t> bell{0};
+  Assignment assignment;
+  /// An index into `Scheduler::bindings`; `none` until the thread has been started.
+  int binding = none;
+  const int id;
+};
+
+/// The calling thread's M, or null. A G must ask again after every switch.
+inline M* current_m() { return static_cast<M*>(platform::thread_word()); }
+
+}  // namespace gmplab::core

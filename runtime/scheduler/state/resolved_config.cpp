@@ -1,0 +1,49 @@
+#include "scheduler/state/resolved_config.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "policy/mix.hpp"
+
+namespace gmplab::core {
+namespace {
+
+CpuSet chosen_cpus(const std::string& list, const Topology& topology) {
+  CpuSet allowed = topology.cpu_set();
+  if (list == "all") return allowed;
+  CpuSet cpus = parse_cpu_set(list);
+  if (cpus.empty() || !std::includes(allowed.begin(), allowed.end(), cpus.begin(), cpus.end())) {
+    throw BadInput(fmt::format("cpus is '{}', but the CPUs that this run may use are {}", list,
+                               format_cpu_set(allowed)));
+  }
+  return cpus;
+}
+
+}  // namespace
+
+ResolvedConfig::ResolvedConfig(const Config& config)
+    : machine(platform::Machine::open(config.machine)),
+      settings(settle(config.policy, config.settings, machine->parameters())),
+      procs(config.procs),
+      most_procs(config.most_procs),
+      seed(config.seed) {
+  if (procs < 0 || procs > max_procs) {
+    throw BadInput(fmt::format("procs is {}; it can be 1 to {}, or 0 for one on each allowed CPU",
+                               procs, max_procs));
+  }
+  if (most_procs < 0 || most_procs > max_procs) {
+    throw BadInput(fmt::format("most_procs is {}; it can be 0 to {}", most_procs, max_procs));
+  }
+  if (procs == 0) procs = machine->requested_procs();
+  if (procs > 0) machine->fit(std::max(procs, most_procs));
+  cpus = chosen_cpus(settings.text("cpus"), machine->topology());
+  if (procs == 0)
+    procs = std::min(machine->default_procs(static_cast<int>(cpus.size())), max_procs);
+  most_procs = std::max(most_procs, procs);
+  if (config.reserve_outside_cpu) {
+    outside_cpus = machine->reserve_outside(cpus, most_procs, settings.text("cpus") == "all");
+  }
+}
+
+}  // namespace gmplab::core
