@@ -59,5 +59,5 @@ def test_commands_are_shown_with_options_that_they_have(page):
 
 
 def test_every_command_is_listed():
-    listed = re.findall(r"`\./lab ([\w-]+)", prose(ROOT / "docs" / "command-line.md"))
+    listed = re.findall(r"`\./lab ([\w-]+)", prose(ROOT / "docs/reference/command-line.md"))
     assert set(listed) == COMMANDS.keys() | BUILT_IN

@@ -1,4 +1,4 @@
-"""Medians of runs, their intervals, and verdicts on ratios. docs/statistics.md has the reasons.
+"""Medians of runs, their intervals, and verdicts on ratios. docs/reference/statistics.md has the reasons.
 
 The run is the unit: each run gives one number, even where that is a quantile of its requests.
 Nothing is drawn at random, so the same records always give the same numbers.

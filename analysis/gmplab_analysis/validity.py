@@ -1,7 +1,7 @@
 """The rule that a run which measured something other than its scheduler gets no verdict.
 
 Every comparison asks here, through `readings`. The objections are derived from what any record
-holds, so they apply to stored results too. docs/records.md says why the other flags raise none.
+holds, so they apply to stored results too. docs/reference/records.md says why the other flags raise none.
 """
 
 from collections.abc import Iterable, Iterator, Sequence

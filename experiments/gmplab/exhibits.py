@@ -1,6 +1,6 @@
 """The part of a study file that says what to draw and tabulate, and its checks.
 
-docs/figures.md describes it. `x`, `rows`, `series`, `across` and the keys of `where` name axes;
+docs/guides/figures.md describes it. `x`, `rows`, `series`, `across` and the keys of `where` name axes;
 `y` and `cost` name what the runs measure.
 """
 

@@ -1,4 +1,4 @@
-"""A user's C++ file, and the programs that have it linked in. docs/plugins.md is the guide."""
+"""A user's C++ file, and the programs that have it linked in. docs/guides/plugins.md is the guide."""
 
 import json
 import os

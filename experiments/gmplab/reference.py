@@ -13,9 +13,9 @@ _OPENING = """\
 
 Every preset, policy and parameter, from their registrations. Do not edit this page, but rewrite it:
 
-    ./lab reference > docs/reference.md
+    ./lab reference > docs/reference/settings.md
 
-Choose with `--policy PRESET`, `--set KIND=POLICY` and `--set KEY=VALUE`. [Policies](policies.md)
+Choose with `--policy PRESET`, `--set KIND=POLICY` and `--set KEY=VALUE`. [Policies](../guides/policies.md)
 is the guide, and `./lab list NAME` has the parameters of a workload or a machine."""
 
 

@@ -1,4 +1,4 @@
-"""`reproduce`: the shipped studies that each back one claim of docs/findings.md."""
+"""`reproduce`: the shipped studies that each back one claim of docs/findings/README.md."""
 
 from collections.abc import Sequence
 from pathlib import Path

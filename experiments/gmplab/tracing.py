@@ -1,4 +1,4 @@
-"""A run whose runner writes a trace. docs/tracing.md describes it."""
+"""A run whose runner writes a trace. docs/guides/tracing.md describes it."""
 
 from dataclasses import replace
 from pathlib import Path

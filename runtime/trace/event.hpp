@@ -6,7 +6,7 @@
 
 namespace gmplab::core {
 
-/// What a P's time goes to. docs/time-split.md defines each.
+/// What a P's time goes to. docs/guides/time-split.md defines each.
 enum class Activity : std::uint8_t {
   running,
   scheduling,

@@ -1,4 +1,4 @@
-"""Measures how often the statistics of a p99 keep their promises, for docs/statistics.md.
+"""Measures how often the statistics of a p99 keep their promises, for docs/reference/statistics.md.
 
 For each distribution of service times it simulates one pool of runs. The whole pool gives the
 truth, and a few runs drawn from it stand for what a user's study would have seen.

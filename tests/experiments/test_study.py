@@ -271,7 +271,7 @@ def test_a_key_is_found_on_its_line_past_arrays_strings_and_comments(values):
         assert line_of("".join(statements), (f"k{place}",)) == line
 
 
-MANUAL = (Path(__file__).parents[2] / "docs" / "studies.md").read_text()
+MANUAL = (Path(__file__).parents[2] / "docs/guides/studies.md").read_text()
 
 
 @pytest.mark.parametrize("text", re.findall(r"```toml\n(.*?)```", MANUAL, re.DOTALL), ids=len)

@@ -1,4 +1,4 @@
-"""The commands of docs/tour.md give the figures that its text quotes."""
+"""The commands of docs/start/tour.md give the figures that its text quotes."""
 
 import re
 import subprocess
@@ -8,7 +8,7 @@ import pytest
 
 from gmplab.units import parse_duration
 
-PAGE = Path(__file__).parents[2] / "docs" / "tour.md"
+PAGE = Path(__file__).parents[2] / "docs/start/tour.md"
 FIGURE = r"(\w+)=([0-9][0-9,.]*(?:%|[µmn]?s)?)"
 
 

@@ -1,10 +1,10 @@
-"""Follows docs/tutorial.md as its reader does, and holds it to what it says will happen."""
+"""Follows docs/start/tutorial.md as its reader does, and holds it to what it says will happen."""
 
 import csv
 import re
 from pathlib import Path
 
-PAGE = (Path(__file__).parents[2] / "docs" / "tutorial.md").read_text(encoding="utf-8")
+PAGE = (Path(__file__).parents[2] / "docs/start/tutorial.md").read_text(encoding="utf-8")
 
 
 def follow(lab):

@@ -1,4 +1,4 @@
-"""Figures of one run's trace. docs/tracing.md describes them."""
+"""Figures of one run's trace. docs/guides/tracing.md describes them."""
 
 from pathlib import Path
 

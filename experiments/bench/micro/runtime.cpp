@@ -1,4 +1,5 @@
-// Operations of the whole runtime. docs/microbenchmarks.md says what one operation is in each.
+// Operations of the whole runtime. docs/internals/microbenchmarks.md says what one operation is in
+// each.
 
 #include <semaphore.h>
 

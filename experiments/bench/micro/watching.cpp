@@ -1,4 +1,5 @@
-// What the statistics and the trace cost. docs/time-split.md and docs/tracing.md read the rows.
+// What the statistics and the trace cost. docs/guides/time-split.md and docs/guides/tracing.md read
+// the rows.
 
 #include <atomic>
 

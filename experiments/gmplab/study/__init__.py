@@ -1,4 +1,4 @@
-"""The study file, which docs/studies.md describes, and every check that needs no runner."""
+"""The study file, which docs/guides/studies.md describes, and every check that needs no runner."""
 
 from .file import parse_study, read_study
 from .model import Case, Given, Study, show_label

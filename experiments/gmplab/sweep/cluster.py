@@ -1,4 +1,4 @@
-"""Runs on the workers of a Dask cluster. docs/cluster.md is the guide.
+"""Runs on the workers of a Dask cluster. docs/guides/cluster.md is the guide.
 
 Dask only carries the runs. Where each goes is decided here, because a native block stays on one
 host, one run at a time, and because only workers of the sweep's build may be used.

@@ -1,4 +1,4 @@
-"""The tuning file, which docs/tune.md describes, and every check that needs no runner."""
+"""The tuning file, which docs/guides/tune.md describes, and every check that needs no runner."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence

@@ -1,5 +1,5 @@
-// The program behind `./lab check`: one scheduler in, one line of JSON out. docs/check.md is the
-// guide.
+// The program behind `./lab check`: one scheduler in, one line of JSON out. docs/guides/check.md is
+// the guide.
 
 #include <sys/prctl.h>
 

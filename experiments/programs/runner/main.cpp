@@ -1,5 +1,5 @@
 // The runner: one JSON request on standard input, one line of JSON on standard output.
-// docs/records.md describes both.
+// docs/reference/records.md describes both.
 
 #include <sys/prctl.h>
 

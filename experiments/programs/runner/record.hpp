@@ -12,7 +12,7 @@
 
 namespace gmplab::runner {
 
-/// What came of running a point. docs/records.md explains each field.
+/// What came of running a point. docs/reference/records.md explains each field.
 struct Record {
   std::string status = "ok";
   std::string error;

@@ -1,6 +1,7 @@
 #pragma once
 
-// A managed heap, with a concurrent mark-and-sweep collector. docs/collector.md is the guide.
+// A managed heap, with a concurrent mark-and-sweep collector. docs/reference/collector.md is the
+// guide.
 //
 //     struct Node {
 //       void trace(const gc::Tracer& visit) const { visit(next); }

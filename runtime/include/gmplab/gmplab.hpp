@@ -1,6 +1,6 @@
 #pragma once
 
-// Everything that a program needs. docs/programs.md is the guide.
+// Everything that a program needs. docs/guides/programs.md is the guide.
 
 #include <chrono>
 #include <gmplab/atomic.hpp>

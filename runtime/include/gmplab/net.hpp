@@ -1,7 +1,7 @@
 #pragma once
 
-// TCP connections and pipes on which a G waits without holding its thread. docs/network.md is the
-// guide.
+// TCP connections and pipes on which a G waits without holding its thread.
+// docs/reference/network.md is the guide.
 
 #include <array>
 #include <cstddef>

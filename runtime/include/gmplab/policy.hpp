@@ -1,6 +1,6 @@
 #pragma once
 
-// Everything that a policy needs. docs/policies.md is the guide.
+// Everything that a policy needs. docs/guides/policies.md is the guide.
 
 #include <gmplab/atomic.hpp>
 #include <gmplab/errors.hpp>

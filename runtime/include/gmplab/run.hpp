@@ -34,7 +34,7 @@ struct Config {
   int most_procs = 0;
 };
 
-/// What happened in a run. docs/counters.md explains each counter.
+/// What happened in a run. docs/reference/counters.md explains each counter.
 struct Stats {
   /// From the start of the root G to its return.
   Duration wall{0};

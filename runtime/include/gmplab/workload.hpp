@@ -1,6 +1,6 @@
 #pragma once
 
-// How a program becomes a workload. docs/workloads.md is the guide.
+// How a program becomes a workload. docs/reference/workloads.md is the guide.
 
 #include <cstdint>
 #include <functional>

@@ -15,7 +15,7 @@
 #include <typeindex>
 #include <vector>
 
-// What all six kinds of policy have in common. docs/policies.md is the guide.
+// What all six kinds of policy have in common. docs/guides/policies.md is the guide.
 
 namespace gmplab::core {
 struct Actor;

@@ -1,4 +1,4 @@
-// The machines that need no file. docs/machines.md gives the source of each figure.
+// The machines that need no file. docs/reference/machines.md gives the source of each figure.
 
 #include <utility>
 

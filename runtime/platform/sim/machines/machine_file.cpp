@@ -1,4 +1,4 @@
-// The TOML machine file of docs/machines.md.
+// The TOML machine file of docs/reference/machines.md.
 
 #include <fmt/format.h>
 #include <toml++/toml.h>

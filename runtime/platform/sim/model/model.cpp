@@ -35,7 +35,7 @@ Parameter calls(std::string key, std::int64_t fallback, std::string meaning) {
 
 }  // namespace
 
-// docs/machines.md gives the source of each default.
+// docs/reference/machines.md gives the source of each default.
 std::vector<Parameter> Model::parameters() {
   return with_prefix(
       "machine",
