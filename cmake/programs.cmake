@@ -1,5 +1,5 @@
 # The programs that the `gmplab` command starts, and the kit from which it links them again with a
-# user's plugins (experiments/gmplab/kit.py). The kit is a folder beside the programs, in the build
+# user's plugins (experiments/gmplab/plugins/toolchain.py). The kit is a folder beside the programs, in the build
 # and when installed: the public headers, the archives, and a recipe for each program.
 
 set(GMPLAB_KIT "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/kit")

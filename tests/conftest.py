@@ -9,7 +9,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from gmplab.cli import main
-from gmplab.disturbance import Disturbance
+from gmplab.host.disturbance import Disturbance
 
 settings.register_profile(
     "seeded",

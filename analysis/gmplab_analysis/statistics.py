@@ -1,7 +1,8 @@
-"""Medians of runs, their intervals, and verdicts on ratios. docs/reference/statistics.md has the reasons.
+"""Medians of runs, their intervals, and verdicts on ratios.
 
 The run is the unit: each run gives one number, even where that is a quantile of its requests.
 Nothing is drawn at random, so the same records always give the same numbers.
+docs/reference/statistics.md has the reasons.
 """
 
 import math

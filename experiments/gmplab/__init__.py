@@ -16,8 +16,8 @@ def load(folder: str | Path, *, all_runs: bool = False) -> pandas.DataFrame:
 
     `all_runs` adds those that an earlier version of the study asked for and this one does not.
     """
-    from gmplab_analysis.frame import to_frame
+    from gmplab_analysis.records.frame import to_frame
 
-    from .results import read_records
+    from .store.reading import read_records
 
     return to_frame(read_records(Path(folder), all_runs=all_runs, brief=True))

@@ -3,39 +3,51 @@
 import os
 import sys
 from importlib import import_module
+from itertools import chain
+from typing import Any
 
 import typer
+from typer.core import TyperGroup
 
-from .checkout import command_name
-from .errors import LabError, message_for
+from gmplab_analysis.errors import LabError, message_for
 
-# In the order of the help. Each is a module of `commands`, and a function in it.
-_COMMANDS = (
-    "demo",
-    "list_",
-    "reference",
-    "new",
-    "run",
-    "compare",
-    "check",
-    "bench",
-    "like_go",
-    "sweep",
-    "dask",
-    "tune",
-    "reproduce",
-    "plot",
-    "export",
-    "doctor",
-    "calibrate",
-    "benchmark_split",
-    "benchmark_sweep",
-    "test",
-)
+from .host.installation import command_name
+
+# The sections of the help. Each command is a module of `commands`, and a function in it.
+_SECTIONS = {
+    "Start": ("demo", "run", "compare"),
+    "Write and test a scheduler": ("new", "check", "tune"),
+    "Run a study": ("doctor", "sweep", "dask", "plot", "export"),
+    "Reference": ("list_", "reference"),
+    "Findings": ("reproduce", "bench", "like_go"),
+    "Internals": ("calibrate", "benchmark_split", "benchmark_sweep", "test"),
+}
 
 _PASSES_OPTIONS_ON = {"ignore_unknown_options": True, "allow_interspersed_args": False}
 
+
+def _as_typed(module: str) -> str:
+    return module.rstrip("_").replace("_", "-")
+
+
+class _SectionedHelp(TyperGroup):
+    """Typer groups commands only in its rich help."""
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        width = max(map(len, self.commands))
+        room = formatter.width - width - 6
+        for title, modules in _SECTIONS.items():
+            with formatter.section(title):
+                formatter.write_dl(
+                    [
+                        (name.ljust(width), self.commands[name].get_short_help_str(room))
+                        for name in map(_as_typed, modules)
+                    ]
+                )
+
+
 app = typer.Typer(
+    cls=_SectionedHelp,
     help="Compare schedulers on real and simulated cores.",
     add_completion=False,
     no_args_is_help=True,
@@ -43,10 +55,10 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for _name in _COMMANDS:
+for _name in chain(*_SECTIONS.values()):
     _function = getattr(import_module(f"gmplab.commands.{_name}"), _name)
     _settings = _PASSES_OPTIONS_ON if _name == "dask" else None
-    app.command(_name.rstrip("_").replace("_", "-"), context_settings=_settings)(_function)
+    app.command(_as_typed(_name), context_settings=_settings)(_function)
 
 
 def main() -> None:

@@ -8,15 +8,16 @@ from pathlib import Path
 import pytest
 from matplotlib.text import Text
 
-from gmplab.results import Cell, Results, read_results
-from gmplab.study import parse_study
-from gmplab.toml_file import Source
-from gmplab_analysis import style
-from gmplab_analysis.defaults import default_figures
+from gmplab.store.reading import read_results
+from gmplab.study.file import parse_study
+from gmplab_analysis.design.source import Source
 from gmplab_analysis.figures.chart import chart
+from gmplab_analysis.figures.defaults import default_figures
+from gmplab_analysis.figures.drawing import style
 from gmplab_analysis.figures.page import compose, pages
-from gmplab_analysis.hosts import by_origin
-from gmplab_analysis.tables import Tabulation
+from gmplab_analysis.records.hosts import by_origin
+from gmplab_analysis.records.results import Cell, Results
+from gmplab_analysis.tables.tabulation import Tabulation
 
 SHARES = {"running": 5, "scheduling": 1, "searching": 2, "lock_wait": 0, "blocked": 0}
 SHARES |= {"collector": 0, "idle": 2}
@@ -34,7 +35,7 @@ class Made:
     def chart(self):
         """Of the study's first figure."""
         results = replace(self.results, cells=by_origin(self.cells))
-        return chart(results, (results.study.exhibits.figure or self.defaults)[0])
+        return chart(results, (results.study.specs.figure or self.defaults)[0])
 
     @property
     def defaults(self):
@@ -42,7 +43,7 @@ class Made:
 
     @property
     def table(self):
-        return Tabulation(self.results, self.results.study.exhibits.table[0])
+        return Tabulation(self.results, self.results.study.specs.table[0])
 
     @property
     def rows(self):

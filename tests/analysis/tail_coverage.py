@@ -8,11 +8,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from gmplab.compare import measure_presets
-from gmplab.runners import Request
-from gmplab.terminal import print_table
-from gmplab_analysis.measure import Measure, histograms
-from gmplab_analysis.readings import SHORT_RUNS, read
+from gmplab.runners.client import Request
+from gmplab.sweep.compare import measure_presets
+from gmplab_analysis.measures.measure import Measure, histograms
+from gmplab_analysis.measures.readings import SHORT_RUNS, read
+from gmplab_analysis.output.terminal import print_table
 from gmplab_analysis.statistics import paired_ratio, quantile, verdict
 
 P99 = Measure("latency_p99_ns")

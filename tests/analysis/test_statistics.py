@@ -6,16 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gmplab_analysis import queueing
-from gmplab_analysis.measure import Measure
-from gmplab_analysis.statistics import (
-    median,
-    paired_ratio,
-    quantile,
-    quotient,
-    survival,
-    verdict,
-)
+from gmplab_analysis.measures import queueing
+from gmplab_analysis.measures.measure import Measure
+from gmplab_analysis.statistics import median, paired_ratio, quantile, quotient, survival, verdict
 
 SAMPLES = st.lists(st.integers(1, 10**6), min_size=1, max_size=12)
 

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from gmplab_analysis import comparison
-from gmplab_analysis.measure import Measure
-from gmplab_analysis.readings import SHORT_RUNS, read
+from gmplab_analysis.measures.measure import Measure
+from gmplab_analysis.measures.readings import SHORT_RUNS, read
+from gmplab_analysis.tables import comparison
 
 PAIR = 'repeats = 7\naxes.policy = ["gmp", "gm"]\n'
 P99 = Measure("latency_p99_ns")

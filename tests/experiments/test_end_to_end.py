@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 import gmplab
-from gmplab.checkout import shipped_studies
-from gmplab.study import read_study
-from gmplab.sweep import prepare
+from gmplab.host.installation import shipped_studies
+from gmplab.study.file import read_study
+from gmplab.sweep.engine import prepare
 
 SMALL_TREE = "tree --set workload.depth=12 --set workload.grain=1us"
 

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from gmplab.checkout import runner_folder, shipped_studies
+from gmplab.host.installation import runner_folder, shipped_studies
 
 ROOT = Path(__file__).parents[2]
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from gmplab.units import parse_duration
+from gmplab_analysis.units import parse_duration
 
 PAGE = Path(__file__).parents[2] / "docs/start/tour.md"
 FIGURE = r"(\w+)=([0-9][0-9,.]*(?:%|[µmn]?s)?)"

@@ -8,7 +8,9 @@ DOCS = Path(__file__).parents[2] / "docs"
 
 def test_the_reference_is_up_to_date(lab):
     written = (DOCS / "reference/settings.md").read_text(encoding="utf-8")
-    assert written == lab("reference").out, "rewrite it: ./lab reference > docs/reference/settings.md"
+    assert written == lab("reference").out, (
+        "rewrite it: ./lab reference > docs/reference/settings.md"
+    )
 
 
 def test_the_reference_has_all_that_is_registered(lab):

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from statistics import geometric_mean
 
-from gmplab.bench.cases import CASES, SIX, SMALLER
-from gmplab.results import Cell, Results
-from gmplab.runners import Json, Value
+from ..records.results import Cell, Results
+from ..values import Json, Value
+from .names import OTHERS, SIX, SMALLER
 
 MEAN = "geometric mean"
 ALL_PROCS = "all"
@@ -19,7 +19,7 @@ def measured_cells(results: Sequence[Results]) -> list[Cell]:
 
 
 def with_means(cells: Sequence[Cell]) -> list[Cell]:
-    order = [*SIX, MEAN, *(case for case in CASES if case not in SIX)]
+    order = [*SIX, MEAN, *OTHERS]
     return sorted([*cells, *_means(cells)], key=lambda cell: order.index(case_of(cell)))
 
 

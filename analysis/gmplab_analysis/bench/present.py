@@ -5,23 +5,23 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from gmplab.exhibits import Figure
-from gmplab.export import csv_text
-from gmplab.results import Cell, Results
-from gmplab.runners import Json, Value
-from gmplab.study import Case
-from gmplab.terminal import note, print_table
-from gmplab.units import show
-
-from .. import caveats, style
-from ..digits import brief, show_reading
+from ..design.axes import Case
+from ..design.figure_specs import Figure
 from ..figures.chart import chart
+from ..figures.drawing import style
 from ..figures.page import compose, pages
-from ..grouping import group_along
-from ..measure import Measure
-from ..outputs import Outputs, begins_with
-from ..readings import Reading, count_ratios, provenance, read, read_ratio
-from ..text_table import TextTable
+from ..measures import caveats
+from ..measures.digits import brief, show_reading
+from ..measures.measure import Measure
+from ..measures.readings import Reading, count_ratios, provenance, read, read_ratio
+from ..output.files import Outputs, begins_with
+from ..output.terminal import note, print_table
+from ..output.text_table import TextTable
+from ..records.export import csv_text
+from ..records.grouping import group_along
+from ..records.results import Cell, Results
+from ..units import show
+from ..values import Json, Value
 from .cells import ALL_PROCS, AXES, MEAN, case_of, labels, measured_cells, with_means
 
 _FILES = ("bench.csv", "bench.md", *style.file_names("bench"))

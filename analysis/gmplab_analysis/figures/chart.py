@@ -3,21 +3,21 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from gmplab.exhibits import Figure
-from gmplab.results import Cell, Results
-from gmplab.runners import Json
-from gmplab.study import Study, show_label
-
-from .. import grouping, style
-from ..readings import count_ratios
-from ..style import Look
+from ..design.axes import Design
+from ..design.figure_specs import Figure
+from ..measures.readings import count_ratios
+from ..records import grouping
+from ..records.results import Cell, Results
+from ..values import Json, show_label
+from .drawing import style
+from .drawing.panel import Panel
+from .drawing.style import Look
 from .kinds import KINDS
-from .panel import Panel
 
 
 @dataclass(frozen=True)
 class Chart:
-    study: Study
+    study: Design
     figure: Figure
     panels: list[Panel]
 

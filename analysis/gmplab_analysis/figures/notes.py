@@ -1,13 +1,13 @@
 """The words under a figure: its method, its doubts, and what is missing and why."""
 
-from .. import caveats
-from ..differences import differences_in_brief
-from ..grouping import series_axis
-from ..readings import Reading
-from ..text_table import abridge
+from ..measures import caveats
+from ..measures.differences import differences_in_brief
+from ..measures.readings import Reading
+from ..output.text_table import abridge
+from ..records.grouping import series_axis
 from .chart import Chart
-from .panel import place_name
-from .symbols import CROSS, RING
+from .drawing.panel import place_name
+from .drawing.symbols import CROSS, RING
 
 
 def notes(chart: Chart) -> str:

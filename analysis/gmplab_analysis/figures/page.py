@@ -9,14 +9,14 @@ from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
-from gmplab.runners import Json
-
-from .. import caveats, grouping
-from ..style import COLUMN_WIDTH, LINE_HEIGHT, PAGE_WIDTH
-from . import text
+from ..measures import caveats
+from ..records import grouping
+from ..values import Json
 from .chart import Chart
+from .drawing import text
+from .drawing.panel import MARGIN_BELOW, MARGIN_LEFT, Frame, Panel, place_name
+from .drawing.style import COLUMN_WIDTH, LINE_HEIGHT, PAGE_WIDTH
 from .notes import notes
-from .panel import MARGIN_BELOW, MARGIN_LEFT, Frame, Panel, place_name
 
 # In inches.
 _PANELS_HEIGHT = 7.5

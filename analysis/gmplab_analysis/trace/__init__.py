@@ -2,10 +2,9 @@
 
 from pathlib import Path
 
-from gmplab.export import csv_text
-
-from .. import style
-from ..outputs import Outputs, begins_with
+from ..figures.drawing import style
+from ..output.files import Outputs, begins_with
+from ..records.export import csv_text
 from .reading import read_trace
 from .steals import draw_steals, steal_rows
 from .timeline import draw_timeline

@@ -6,11 +6,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from gmplab.errors import BadInputError
-from gmplab.runners import Json
-from gmplab.units import show
-
-from ..caveats import show_procs
+from ..errors import BadInputError
+from ..measures.caveats import show_procs
+from ..units import show
+from ..values import Json
 
 _FORMAT = 1
 

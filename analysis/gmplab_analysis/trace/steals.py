@@ -6,10 +6,9 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from gmplab.runners import Json
-
-from ..figures.text import wrap
-from ..style import COLUMN_WIDTH, ink_on
+from ..figures.drawing.style import COLUMN_WIDTH, ink_on
+from ..figures.drawing.text import wrap
+from ..values import Json
 from .reading import Trace
 
 _MOST_PS_WITH_NUMBERS = 8

@@ -12,11 +12,10 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import FancyArrowPatch, Patch
 from numpy.typing import NDArray
 
-from gmplab.units import unit_for
-
-from ..figures import text
-from ..style import LINE_HEIGHT, PAGE_WIDTH, STATE_COLOURS, ink_on
-from ..time_split import STATES
+from ..figures.drawing import text
+from ..figures.drawing.style import LINE_HEIGHT, PAGE_WIDTH, STATE_COLOURS, ink_on
+from ..measures.time_split import STATES
+from ..units import unit_for
 from .reading import Slice, Trace
 
 # Beyond these, single things can no longer be told apart.

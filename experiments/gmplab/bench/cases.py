@@ -7,7 +7,7 @@ HTTP = "http"
 
 
 @dataclass(frozen=True)
-class Case:
+class BenchCase:
     """A workload of gmplab's, and the one of its parameters that sets its size."""
 
     parameter: str
@@ -23,21 +23,17 @@ class Case:
 
 
 CASES = {
-    "spawn": Case("tasks", 1_000_000, 50_000, 3_000),
-    "yield": Case("rounds", 20_000, 1_000, 1_000, {"tasks": 100}),
-    "pingpong": Case("rounds", 1_000_000, 50_000, 5_000),
-    "skynet": Case("leaves", 1_000_000, 10_000, 1_000),
-    "fib": Case("n", 30, 20, 15),
-    "mutex": Case("rounds", 20_000, 2_000, 20_000, {"tasks": 100}),
-    "skynet-handles": Case("leaves", 1_000_000, 10_000, 1_000, {"handles": True}),
-    "fib-handles": Case("n", 30, 20, 15, {"handles": True}),
-    HTTP: Case("count", 50_000, 5_000, 50_000, {"connections": 100}),
+    "spawn": BenchCase("tasks", 1_000_000, 50_000, 3_000),
+    "yield": BenchCase("rounds", 20_000, 1_000, 1_000, {"tasks": 100}),
+    "pingpong": BenchCase("rounds", 1_000_000, 50_000, 5_000),
+    "skynet": BenchCase("leaves", 1_000_000, 10_000, 1_000),
+    "fib": BenchCase("n", 30, 20, 15),
+    "mutex": BenchCase("rounds", 20_000, 2_000, 20_000, {"tasks": 100}),
+    "skynet-handles": BenchCase("leaves", 1_000_000, 10_000, 1_000, {"handles": True}),
+    "fib-handles": BenchCase("n", 30, 20, 15, {"handles": True}),
+    HTTP: BenchCase("count", 50_000, 5_000, 50_000, {"connections": 100}),
 }
-# Those of the geometric mean.
-SIX = ("spawn", "yield", "pingpong", "skynet", "fib", "mutex")
 FORK_JOIN = ("spawn", "skynet", "fib", "skynet-handles", "fib-handles")
-# Ends the label of a case that runs below its size.
-SMALLER = ", smaller"
 
 
 def workload_of(case: str) -> str:

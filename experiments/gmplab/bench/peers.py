@@ -9,9 +9,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from ..checkout import cache_folder
-from ..errors import BadInputError, LabError
-from .cases import CASES, FORK_JOIN, HTTP, SIX
+from gmplab_analysis.bench.names import SIX
+from gmplab_analysis.errors import BadInputError, LabError
+
+from ..host.installation import cache_folder
+from .cases import CASES, FORK_JOIN, HTTP
 
 SOURCES = Path(__file__).resolve().parents[3] / "experiments" / "bench" / "peers"
 

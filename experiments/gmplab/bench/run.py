@@ -2,16 +2,19 @@
 
 from pathlib import Path
 
-from gmplab_analysis.outputs import Outputs, begins_with
+from gmplab_analysis.bench.names import SMALLER
+from gmplab_analysis.errors import BadInputError, unknown
+from gmplab_analysis.output.files import Outputs, begins_with
+from gmplab_analysis.output.terminal import note
+from gmplab_analysis.records.results import Results
 
-from ..errors import BadInputError, unknown
-from ..results import Results, read_results
-from ..runners import NATIVE, Runners
-from ..study import read_study
-from ..sweep import run_study, start_over
-from ..sweep.afresh import stored_study
-from ..terminal import note
-from .cases import HTTP, SMALLER
+from ..host.installation import NATIVE
+from ..runners.client import Runners
+from ..store.reading import read_results
+from ..study.file import read_study
+from ..sweep.afresh import start_over, stored_study
+from ..sweep.engine import run_study
+from .cases import HTTP
 from .peers import PEERS, Program, Workshop
 from .studies import HEADER, QUICK_TITLE, Choice, http_study, tasks_study
 

@@ -6,7 +6,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from .cases import CASES, HTTP, SMALLER, workload_of
+from gmplab_analysis.bench.names import SMALLER
+
+from .cases import CASES, HTTP, workload_of
 from .peers import PEERS, THREADS, Program
 
 # The first line of each, by which a folder is known to be bench's own.

@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from ..errors import BadInputError, unknown
+from gmplab_analysis.errors import BadInputError, unknown
+
 from .options import AsJson
 
 _PRESETS = "gmp,fast"
@@ -42,7 +43,7 @@ def bench(
     as_json: AsJson = False,
 ) -> None:
     """Compare gmplab with Go, Tokio and other runtimes."""
-    from gmplab_analysis.bench import present, require_room_to_present
+    from gmplab_analysis.bench.present import present, require_room_to_present
 
     from ..bench.cases import CASES
     from ..bench.peers import PEERS

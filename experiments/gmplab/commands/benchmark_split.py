@@ -11,6 +11,6 @@ def benchmark_split(
     repeats: Annotated[int, Option(min=1, max=1000, metavar="N", help="Runs of each.")] = 9,
 ) -> None:
     """Measure the time split against the work requested and the CPU time used."""
-    from ..split_agreement import print_agreement
+    from ..calibrate.split_agreement import print_agreement
 
     print_agreement(machine, procs or 0, repeats)

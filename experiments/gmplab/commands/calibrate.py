@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from ..errors import BadInputError
+from gmplab_analysis.errors import BadInputError
 
 
 def calibrate(
@@ -23,14 +23,14 @@ def calibrate(
     if check and speed:
         raise BadInputError("give either --check or --speed")
     if speed:
-        from ..simulator_speed import measure_speed
+        from ..calibrate.simulator_speed import measure_speed
 
         measure_speed(repeats)
     elif check:
-        from ..calibration_check import check_calibration
+        from ..calibrate.model_agreement import check_calibration
 
         raise typer.Exit(0 if check_calibration(file, repeats) else 1)
     else:
-        from ..calibrate import calibrate_host
+        from ..calibrate.machine_file import calibrate_host
 
         calibrate_host(file, repeats)

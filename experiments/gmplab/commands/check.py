@@ -6,7 +6,8 @@ from typing import Annotated
 
 from typer import Exit, Option
 
-from ..errors import BadInputError
+from gmplab_analysis.errors import BadInputError
+
 from .options import AsJson, Jobs, Plugins, Settings, parse_settings
 
 _SEEDS = 400
@@ -50,8 +51,8 @@ def check(
     as_json: AsJson = False,
 ) -> None:
     """Test a scheduler for lost Gs, stalls, starvation and idle Ps."""
-    from ..check import Checker, Subject
-    from ..check_report import describe, describe_cover
+    from ..check.checker import Checker, Subject
+    from ..check.report import describe, describe_cover
 
     if machine == "native":
         raise BadInputError("check runs on simulated machines only, where a seed replays a run")

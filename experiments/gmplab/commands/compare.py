@@ -3,7 +3,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from ..runners import Request
+from ..runners.client import Request
 from .options import AsJson, Jobs, Machine, Plugins, Procs, Seed, Settings, Workload, parse_settings
 
 
@@ -27,9 +27,9 @@ def compare(
     as_json: AsJson = False,
 ) -> None:
     """Run a workload under several presets; show the ratios."""
-    from gmplab_analysis.printing import print_comparison
+    from gmplab_analysis.tables.printing import print_comparison
 
-    from ..compare import measure_presets
+    from ..sweep.compare import measure_presets
 
     request = Request(workload, "", machine, procs or 0, parse_settings(settings))
     presets = [name.strip() for name in policy.split(",")]

@@ -2,7 +2,7 @@ from typing import Annotated
 
 from typer import Argument
 
-from ..errors import BadInputError
+from gmplab_analysis.errors import BadInputError
 
 
 def dask(

@@ -6,8 +6,8 @@ from .options import AsJson
 
 def doctor(as_json: AsJson = False) -> None:
     """List what on this host would spoil a native measurement."""
-    from ..doctor import examine, print_findings
-    from ..host import this_host
+    from ..calibrate.doctor import examine, print_findings
+    from ..host.turns import this_host
 
     host, findings = this_host(), examine()
     if as_json:

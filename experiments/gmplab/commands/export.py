@@ -3,7 +3,8 @@ from typing import Annotated
 
 from typer import Option
 
-from ..errors import BadInputError, unknown
+from gmplab_analysis.errors import BadInputError, unknown
+
 from .options import Folder
 
 
@@ -15,8 +16,9 @@ def export(
     ] = False,
 ) -> None:
     """Print a sweep's records."""
-    from ..export import export_csv, export_jsonl
-    from ..results import read_records
+    from gmplab_analysis.records.export import export_csv, export_jsonl
+
+    from ..store.reading import read_records
 
     writers = {"csv": export_csv, "jsonl": export_jsonl}
     if form not in writers:

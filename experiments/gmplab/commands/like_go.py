@@ -3,7 +3,7 @@ from typing import Annotated
 
 from typer import Option
 
-from ..errors import LabError
+from gmplab_analysis.errors import LabError
 
 
 def like_go(
@@ -16,21 +16,20 @@ def like_go(
     ] = None,
 ) -> None:
     """Overlay real Go and gmp on latency, CPU time and threads."""
-    from gmplab_analysis.plot import plot
-    from gmplab_analysis.tables import Tabulation
+    from gmplab_analysis.output.terminal import print_table
+    from gmplab_analysis.tables.tabulation import Tabulation
 
-    from ..builds import present_builds
-    from ..like_go import faults, sweep_beside_go
-    from ..terminal import print_table
+    from ..shipped.like_go import faults, sweep_beside_go
+    from ..sweep.plotting import plot_folder
 
     out = out or Path("results/like-go-quick" if quick else "results/like-go")
     swept = sweep_beside_go(out, quick=quick)
     if found := [fault for results in swept for fault in faults(results)]:
         raise LabError("\n  ".join([f"the runs in {out} cannot be compared:", *found]))
 
-    *figures, report = plot(out, present_builds())
+    *figures, report = plot_folder(out)
     for results in swept:
-        for table in results.study.exhibits.table:
+        for table in results.study.specs.table:
             text = Tabulation(results, table).text()
             print_table(text.title, text.header, text.rows)
             print(*text.notes, sep="\n", end="\n\n")

@@ -3,8 +3,8 @@ from typing import Annotated
 
 from typer import Argument
 
-from ..plugins import read_plugin
-from ..runners import Runners
+from ..plugins.source import read_plugin
+from ..runners.client import Runners
 from .options import AsJson, Plugins
 
 
@@ -14,7 +14,7 @@ def list_(
     as_json: AsJson = False,
 ) -> None:
     """Show the workloads, presets, policies and more."""
-    from ..listing import catalogue, print_catalogue, select
+    from ..runners.listing import catalogue, print_catalogue, select
 
     chosen = select(catalogue(Runners(plugins=map(read_plugin, plugins or []))), topic)
     if as_json:

@@ -13,7 +13,7 @@ def new(
     name: Annotated[str, Argument(metavar="NAME", help="What to call it. The file is NAME.cpp.")],
 ) -> None:
     """Write a working policy or workload to start from."""
-    from ..new import next_steps, write_new
+    from ..plugins.new import next_steps, write_new
 
     path = write_new(kind, name)
     print(

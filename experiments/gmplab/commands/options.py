@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from ..errors import BadInputError
+from gmplab_analysis.errors import BadInputError
 
 Workload = Annotated[str, Argument(metavar="WORKLOAD", help="One that `list` shows.")]
 Folder = Annotated[Path, Argument(metavar="DIR", help="A sweep's folder.")]

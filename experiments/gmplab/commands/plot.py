@@ -3,8 +3,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from ..errors import BadInputError
-from ..units import parse_duration
+from gmplab_analysis.errors import BadInputError
+from gmplab_analysis.units import parse_duration
 
 
 def plot(
@@ -29,11 +29,9 @@ def plot(
     elif start or end:
         raise BadInputError(f"--from and --to are for a trace, and {path} is not a file")
     else:
-        from gmplab_analysis.plot import plot
+        from ..sweep.plotting import plot_folder
 
-        from ..builds import present_builds
-
-        print(*plot(path, {} if any_build else present_builds()), sep="\n")
+        print(*plot_folder(path, any_build=any_build), sep="\n")
 
 
 def _time(option: str, text: str | None) -> float | None:

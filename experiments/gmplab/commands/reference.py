@@ -1,8 +1,9 @@
-from ..runners import NATIVE, Runners
+from ..host.installation import NATIVE
+from ..runners.client import Runners
 
 
 def reference() -> None:
     """Print every preset, policy and parameter as Markdown."""
-    from ..reference import write_reference
+    from ..manual.reference import write_reference
 
     print(write_reference(Runners([NATIVE]).catalogue(NATIVE)), end="")

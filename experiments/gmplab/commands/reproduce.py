@@ -3,7 +3,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from ..errors import LabError
+from gmplab_analysis.errors import LabError
+
 from .options import Jobs
 
 
@@ -21,8 +22,9 @@ def reproduce(
     jobs: Jobs = None,
 ) -> None:
     """Run the studies behind the findings afresh, and draw their figures."""
-    from ..reproduce import choose_claims, place_claim, reproduce_claim
-    from ..terminal import note
+    from gmplab_analysis.output.terminal import note
+
+    from ..shipped.reproduce import choose_claims, place_claim, reproduce_claim
 
     claims = {name: place_claim(name, out, quick=quick) for name in choose_claims(names or [])}
     failed = 0

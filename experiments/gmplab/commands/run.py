@@ -4,11 +4,13 @@ from typing import Annotated
 
 from typer import Option
 
-from ..disturbance import Disturbance
-from ..errors import LabError
-from ..host import turn_on_host
-from ..plugins import read_plugin
-from ..runners import NATIVE, Request, Runners
+from gmplab_analysis.errors import LabError
+
+from ..host.disturbance import Disturbance
+from ..host.installation import NATIVE
+from ..host.turns import turn_on_host
+from ..plugins.source import read_plugin
+from ..runners.client import Request, Runners
 from .options import AsJson, Machine, Plugins, Procs, Seed, Settings, Workload, parse_settings
 
 
@@ -32,7 +34,7 @@ def run(
     request = Request(workload, policy, machine, procs or 0, parse_settings(settings))
     traced = None
     if (file := request.settings.get("trace.file")) and not _is_stream(Path(str(file))):
-        from ..tracing import TracedRun
+        from ..runners.tracing import TracedRun
 
         traced = TracedRun(request)
     runners = Runners([request.runner], plugins=map(read_plugin, plugins or []))
@@ -44,7 +46,7 @@ def run(
     if as_json:
         print(json.dumps(record))
     elif record["status"] == "ok":
-        from ..listing import print_record
+        from ..runners.listing import print_record
 
         print_record(record)
     if (status := record["status"]) != "ok":

@@ -3,8 +3,9 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from ..checkout import command_name, shipped_studies
-from ..errors import BadInputError, LabError, unknown
+from gmplab_analysis.errors import BadInputError, LabError, unknown
+
+from ..host.installation import command_name, shipped_studies
 from .options import Jobs
 
 
@@ -33,10 +34,10 @@ def sweep(
     ] = "10min",
 ) -> None:
     """Run every point of a study. The same command resumes it."""
-    from ..study import read_study
+    from ..study.file import read_study
     from ..study.values import seconds_of
-    from ..sweep import Options, run_study
     from ..sweep.dry_run import print_plan
+    from ..sweep.engine import Options, run_study
 
     if cluster is not None and jobs:
         raise BadInputError("--jobs is for this host; a worker runs as many as it has threads")

@@ -1,4 +1,4 @@
-from ..errors import BadInputError
+from gmplab_analysis.errors import BadInputError
 
 
 def test() -> None:

@@ -4,8 +4,9 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from ..checkout import shipped_studies
-from ..errors import BadInputError, unknown
+from gmplab_analysis.errors import BadInputError, unknown
+
+from ..host.installation import shipped_studies
 from .options import AsJson, Jobs
 
 
@@ -38,9 +39,8 @@ def tune(
     if not find_spec("optuna"):
         raise BadInputError("tune needs Optuna; install it with: pip install 'gmplab[tune]'")
 
-    from gmplab_analysis.tuning.present import present
-
-    from ..sweep import Options
+    from ..sweep.engine import Options
+    from ..tuning.present import present
     from ..tuning.run import run_tuning
 
     outcome = run_tuning(set_up(tuning), out, Options(jobs=jobs, retry=retry))

@@ -1,7 +1,7 @@
 """The file's format, and how its failures are put to the user.
 
 Every release must open what an earlier one wrote. A change to the tables raises FORMAT_VERSION,
-keeps a way to read each older format, and adds a store to tests/experiments/stores.
+keeps a way to read each older format, and adds a store to tests/experiments/store/stores.
 """
 
 import fcntl
@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from ..errors import BadInputError, LabError
+from gmplab_analysis.errors import BadInputError, LabError
 
 FILE_NAME = "results.sqlite"
 FORMAT_VERSION = 1

@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic_core import from_json
 
-from ..runners import Json
+from gmplab_analysis.values import Json
 
 if TYPE_CHECKING:
     import numpy as np

@@ -11,21 +11,23 @@ from typing import NamedTuple, Self
 
 from pydantic_core import from_json
 
-from ..bulk import without_collector
-from ..disturbance import FOREIGN_LOAD
-from ..plan import Known, Point
-from ..plugins import Plugin
-from ..runners import Json, Value
-from ..study import Study, parse_study
-from ..study.model import Step
-from ..toml_file import Source
+from gmplab_analysis.design.axes import Step
+from gmplab_analysis.design.source import Source
+from gmplab_analysis.values import Json, Value
+
+from ..host.disturbance import FOREIGN_LOAD
+from ..plugins.source import Plugin
+from ..study.file import parse_study
+from ..study.model import Study
+from ..study.points import Known, Point
 from .database import open_to_read, open_to_write
+from .gc_pause import gc_paused
 from .packing import changes, pack, to_text, unpack
 
 _NO_PROBE = ""
 
 
-class Trial(NamedTuple):
+class EndedRun(NamedTuple):
     """What a sweep needs to know of a run that has ended."""
 
     met: bool | None
@@ -45,7 +47,7 @@ class Block:
     seed: int
     simulated: bool
     # For each of its points, the runs so far by their probes. Without a search the probe is None.
-    members: dict[str, dict[Value | None, Trial]] = field(default_factory=dict)
+    members: dict[str, dict[Value | None, EndedRun]] = field(default_factory=dict)
     # Where it began, if it has.
     host: str | None = None
 
@@ -69,7 +71,7 @@ class Store:
 
     # The study in force, and its points.
 
-    @without_collector()
+    @gc_paused()
     def begin(self, study: Study, points: Sequence[Point], plugins: Sequence[Plugin]) -> None:
         """Puts `study` in force. The runs of any earlier one stay."""
         row, same_points = _as_row(study, plugins), self._has_planned(points)
@@ -168,11 +170,11 @@ class Store:
         blocks = {number: Block(number, seed, bool(simulated)) for number, seed, simulated in rows}
         for number, point in select("SELECT block, point FROM members"):
             blocks[number].members[point] = {}
-        rows = select(f"SELECT block, point, probe, host, {', '.join(Trial._fields)} FROM runs")
+        rows = select(f"SELECT block, point, probe, host, {', '.join(EndedRun._fields)} FROM runs")
         for number, point, probe, host, *trial in rows:
             blocks[number].host = host
             if (trials := blocks[number].members.get(point)) is not None:
-                trials[None if probe == _NO_PROBE else probe] = Trial(*trial)
+                trials[None if probe == _NO_PROBE else probe] = EndedRun(*trial)
         return list(blocks.values())
 
     def put_blocks(self, blocks: Iterable[Block]) -> None:
@@ -194,7 +196,7 @@ class Store:
                 origin = facts["build"], facts["host"], facts.get("host_kind", "")
                 run = database.execute(
                     "INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                    (block, point.id, probe, *Trial.of(record), *origin),
+                    (block, point.id, probe, *EndedRun.of(record), *origin),
                 ).lastrowid
                 packed = pack(record, point.resolved)
                 database.execute("INSERT INTO records VALUES (?, ?, ?, ?)", (run, *packed))

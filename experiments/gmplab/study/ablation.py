@@ -5,10 +5,12 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from ..errors import unknown
-from ..runners import Value
-from ..toml_file import Section, Source, flatten
-from .model import ABLATION, Ablation, Case, Given, Mode, Preset, Step
+from gmplab_analysis.design.axes import ABLATION, Ablation, Case, Given, Mode, Step
+from gmplab_analysis.design.source import Section, Source, flatten
+from gmplab_analysis.errors import unknown
+from gmplab_analysis.values import Value
+
+from .model import Preset
 
 Settings = Mapping[str, Value]
 

@@ -5,11 +5,12 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ..errors import unknown
-from ..runners import Value
-from ..toml_file import Source, flatten
-from ..toml_lines import KeyPath
-from .model import Case
+from gmplab_analysis.design.axes import Case
+from gmplab_analysis.design.source import Source, flatten
+from gmplab_analysis.design.toml_lines import KeyPath
+from gmplab_analysis.errors import unknown
+from gmplab_analysis.values import Value
+
 from .ranges import Range, is_range, read_range
 from .values import MISPLACED, OWN_KEYS, read_values
 

@@ -7,16 +7,20 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from ..errors import BadInputError, unknown
-from ..exhibits import Exhibits, check_exhibits
-from ..processes import Limits
-from ..toml_file import Section, Source, flatten, parse
+from gmplab_analysis.design.axes import ABLATION, Given, Step
+from gmplab_analysis.design.figure_specs import FiguresAndTables
+from gmplab_analysis.design.source import Section, Source, flatten
+from gmplab_analysis.errors import BadInputError, unknown
+
+from ..host.processes import Limits
 from . import axes as axis_reading
 from .ablation import WrittenAblation, ablation_cases, read_ablation
 from .axes import Axes
+from .figure_checks import check_specs
 from .goals import WrittenSearch, read_repeats, read_search
-from .model import ABLATION, FIELDS, MAX_RUNS, Given, Step, Study
+from .model import FIELDS, MAX_RUNS, Study
 from .series import read_commands, read_presets
+from .toml_file import parse
 from .values import bytes_of, read_values, seconds_of
 
 MAX_FILE_BYTES = 256 * 1024
@@ -29,7 +33,7 @@ class _Quick(Section):
     axes: dict[str, Any] = Field(default_factory=dict)
 
 
-class _File(Exhibits):
+class _File(FiguresAndTables):
     version: Annotated[int, Field(alias="schema", ge=1, le=1)] = 1
     title: str = ""
     description: str = ""
@@ -112,7 +116,7 @@ def parse_study(
     return replace(
         study,
         exclusions=axis_reading.read_exclusions(source, file.exclude, excludable),
-        exhibits=check_exhibits(source, file, labels, file.model_fields_set),
+        specs=check_specs(source, file, labels, file.model_fields_set),
     )
 
 

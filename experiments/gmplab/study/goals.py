@@ -6,13 +6,15 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from ..errors import BadInputError
-from ..search import Search
-from ..toml_file import Section, Source, validate
-from ..toml_lines import KeyPath
-from ..units import parse_duration, parse_size
+from gmplab_analysis.design.search import Search
+from gmplab_analysis.design.source import Section, Source
+from gmplab_analysis.design.toml_lines import KeyPath
+from gmplab_analysis.errors import BadInputError
+from gmplab_analysis.units import parse_duration, parse_size
+
 from .model import FIELDS, Precision
 from .ranges import read_range
+from .toml_file import validate
 
 _LOADS = {"from": 0.05, "to": 0.99, "step": 0.01}
 _MOST_SEARCHED_VALUES = 100_000

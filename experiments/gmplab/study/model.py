@@ -4,43 +4,16 @@ import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
 
-from ..exhibits import Exhibits
-from ..processes import Limits
-from ..runners import Value
-from ..search import Search
-from ..toml_file import Source
-from ..toml_lines import KeyPath
+from gmplab_analysis.design.axes import ABLATION, Case, Design, Given
+from gmplab_analysis.values import Value
+
+from ..host.processes import Limits
 
 MAX_RUNS = 1_000_000
 
 # What a request has besides settings.
 FIELDS = ("workload", "policy", "machine", "procs")
-
-# The axis that an [ablation] makes.
-ABLATION = "ablation"
-
-Mode = Literal["add", "cumulative", "leave-out"]
-
-
-@dataclass(frozen=True)
-class Given:
-    """A value, and where the file gives it."""
-
-    value: Value
-    path: KeyPath = ()
-
-
-@dataclass(frozen=True)
-class Case:
-    """One value of an axis. A plain one sets the axis's own key, and is its own label."""
-
-    label: Value
-    sets: Mapping[str, Given]
-    # On an ablation's axis: the part that this case plays, and the name of its step.
-    role: Literal["", "from", "to"] | Mode = ""
-    step: str = ""
 
 
 @dataclass(frozen=True)
@@ -60,26 +33,6 @@ class Command:
 
 
 @dataclass(frozen=True)
-class Step:
-    """Settings that an ablation changes together, as each of its two ends has them."""
-
-    name: str
-    before: Mapping[str, Value]
-    after: Mapping[str, Value]
-
-
-@dataclass(frozen=True)
-class Ablation:
-    start: Given
-    end: Given
-    modes: Sequence[Mode]
-    # The keys of each step, by its name. Empty for a step for each difference.
-    wanted: Mapping[str, Sequence[Given]]
-    # None until a runner has told how the two ends differ.
-    steps: Sequence[Step] | None = None
-
-
-@dataclass(frozen=True)
 class Precision:
     """Repeats go on until the interval of `measure` lies within a share of its estimate."""
 
@@ -88,27 +41,19 @@ class Precision:
     measure: str | None = None
 
 
-@dataclass(frozen=True)
-class Study:
+@dataclass(frozen=True, kw_only=True)
+class Study(Design):
+    """The design, and all else that it takes to run it."""
+
     fixed: Mapping[str, Given]
-    axes: Mapping[str, list[Case]]
     # With a `precision`, a point uses only as many of the first as it needs.
     seeds: range
     limits: Limits
     precision: Precision | None = None
-    # The axis to compare along. Its first value is the baseline.
-    series: str | None = None
     exclusions: Sequence[Mapping[str, Sequence[Value]]] = ()
     presets: Mapping[str, Preset] = field(default_factory=dict)
     commands: Mapping[str, Command] = field(default_factory=dict)
     plugins: Sequence[Path] = ()
-    ablation: Ablation | None = None
-    search: Search | None = None
-    title: str = ""
-    description: str = ""
-    exhibits: Exhibits = field(default_factory=Exhibits)
-    source: Source = field(default_factory=Source)
-    quick: bool = False
 
     @property
     def folder(self) -> Path:
@@ -126,12 +71,12 @@ class Study:
         pairs: list[tuple[str | None, Value | None]] = [(self.series, None)]
         if self.ablation:
             pairs += [(ABLATION, None), (ABLATION, self.ablation.end.value)]
-        for exhibit in itertools.chain.from_iterable(self.exhibits.model_dump().values()):
-            named, label = exhibit["series"], exhibit["baseline"]
+        for spec in itertools.chain.from_iterable(self.specs.model_dump().values()):
+            named, label = spec["series"], spec["baseline"]
             having = [axis for axis in self.axes if label in self.labels(axis)]
             usual = [self.series] if self.series else []
             for axis in [named] if named else having or usual:
-                kept = exhibit["where"].get(axis, self.labels(axis))
+                kept = spec["where"].get(axis, self.labels(axis))
                 if len(shown := [each for each in self.labels(axis) if each in kept]) > 1:
                     pairs.append((axis, shown[0] if label is None else label))
         baselines: dict[str, list[Value]] = {}
@@ -141,9 +86,6 @@ class Study:
                     self.labels(axis)[0] if label is None else label
                 )
         return baselines
-
-    def labels(self, axis: str) -> list[Value]:
-        return [case.label for case in self.axes[axis]]
 
     def always_gives(self, key: str) -> bool:
         on_axis = (all(key in case.sets for case in cases) for cases in self.axes.values())
@@ -164,12 +106,3 @@ class Study:
         for case in place.values():
             given.update(case.sets)
         return given
-
-
-def show_label(label: Value) -> str:
-    """As TOML and --set spell it."""
-    return str(label).lower() if isinstance(label, bool) else str(label)
-
-
-def show_place(labels: Mapping[str, Value]) -> str:
-    return ", ".join(f"{axis} = {show_label(label)}" for axis, label in labels.items())

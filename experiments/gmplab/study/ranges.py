@@ -8,11 +8,13 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from ..errors import BadInputError
-from ..runners import Value
-from ..toml_file import Section, Source, validate
-from ..toml_lines import KeyPath
-from ..units import BYTES, parse_duration, parse_size
+from gmplab_analysis.design.source import Section, Source
+from gmplab_analysis.design.toml_lines import KeyPath
+from gmplab_analysis.errors import BadInputError
+from gmplab_analysis.units import BYTES, parse_duration, parse_size
+from gmplab_analysis.values import Value
+
+from .toml_file import validate
 
 _DURATIONS = {"ns": 1, "us": 10**3, "ms": 10**6, "s": 10**9}
 _EXACT = Context(prec=15)

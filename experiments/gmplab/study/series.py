@@ -5,9 +5,11 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from ..toml_file import Section, Source, flatten, validate
-from ..toml_lines import KeyPath
+from gmplab_analysis.design.source import Section, Source, flatten
+from gmplab_analysis.design.toml_lines import KeyPath
+
 from .model import FIELDS, Command, Preset
+from .toml_file import validate
 from .values import read_values
 
 

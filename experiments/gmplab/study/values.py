@@ -3,10 +3,12 @@
 import math
 from collections.abc import Iterable
 
-from ..errors import BadInputError
-from ..toml_file import Entry, Source
-from ..units import parse_duration, parse_size
-from .model import FIELDS, Given
+from gmplab_analysis.design.axes import Given
+from gmplab_analysis.design.source import Entry, Source
+from gmplab_analysis.errors import BadInputError
+from gmplab_analysis.units import parse_duration, parse_size
+
+from .model import FIELDS
 
 ONE_TRACE = "every run would overwrite the trace; trace one with `run --trace`"
 

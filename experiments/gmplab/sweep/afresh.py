@@ -8,14 +8,16 @@ from collections.abc import Mapping
 from contextlib import ExitStack
 from pathlib import Path
 
-from ..checkout import command_name
-from ..errors import BadInputError
-from ..store import FILE_NAME, Store, read_store, write_store
-from ..study import Study
-from ..terminal import note
+from gmplab_analysis.errors import BadInputError
+from gmplab_analysis.output.terminal import note
+
+from ..host.installation import command_name
+from ..store.database import FILE_NAME
+from ..store.store import Store, read_store, write_store
+from ..study.model import Study
 from .engine import (
     Options,
-    Plan,
+    SweepPlan,
     difference,
     prepare,
     refuse_to_displace_full_size,
@@ -34,7 +36,7 @@ def stored_study(folder: Path) -> Study | None:
 
 def require_room(folder: Path, studies: Mapping[str, Study]) -> None:
     """Refuses if sweeping and plotting these, by subfolder or as "", would displace other work."""
-    from gmplab_analysis.plot import require_room_to_plot
+    from gmplab_analysis.report.plot import require_room_to_plot
 
     # `plot` would draw a sweep in the folder itself, and not those in its subfolders.
     for name in {"", *studies}:
@@ -78,7 +80,7 @@ def start_over(studies: Mapping[Path, Study]) -> None:
             store.begin(plans[folder].study, plans[folder].points, sites[folder].resolver.plugins)
 
 
-def _runs_left(planned: Plan, store: Store, site: ThisHost) -> int | None:
+def _runs_left(planned: SweepPlan, store: Store, site: ThisHost) -> int | None:
     """None if the store has another plan, or runs that new ones would not compare with."""
     if not store.has_in_force(planned.study, planned.points, site.resolver.plugins):
         return None

@@ -10,14 +10,17 @@ from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory, mkdtemp
 
-from gmplab_analysis.outputs import Outputs
+from gmplab_analysis.errors import LabError
+from gmplab_analysis.output.files import Outputs
+from gmplab_analysis.output.terminal import note
+from gmplab_analysis.values import Json
 
-from ..disturbance import Disturbance
-from ..errors import LabError
-from ..runners import Json, Request, Runners
-from ..store import FILE_NAME, write_store
-from ..study import Study, read_study
-from ..terminal import note
+from ..host.disturbance import Disturbance
+from ..runners.client import Request, Runners
+from ..store.database import FILE_NAME
+from ..store.store import write_store
+from ..study.file import read_study
+from ..study.model import Study
 from .engine import Options, prepare, run_study, schedules_for
 from .site import ThisHost, bench_here
 from .task import perform

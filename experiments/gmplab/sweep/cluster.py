@@ -20,10 +20,13 @@ import dask.config
 from distributed import Client, Future, KilledWorker, Security
 from distributed.comm.core import CommClosedError
 
-from ..errors import BadInputError, LabError
-from ..processes import NoAnswerError, StoppedError
-from ..runners import NATIVE, Json, RefusedError, Request, Runners, failure_record
-from ..terminal import note
+from gmplab_analysis.errors import BadInputError, LabError
+from gmplab_analysis.output.terminal import note
+from gmplab_analysis.values import Json
+
+from ..host.installation import NATIVE
+from ..host.processes import NoAnswerError, StoppedError
+from ..runners.client import RefusedError, Request, Runners, failure_record
 from .credentials import advice_on_refusal, scheduler_address, tls_settings
 from .task import Task, perform, stamped
 from .workers import POLL_SECONDS, Worker, Workers, submit

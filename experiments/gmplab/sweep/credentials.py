@@ -17,8 +17,9 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 from distributed.comm.addressing import get_address_host_port
 
-from ..checkout import cache_folder, command_name
-from ..errors import BadInputError, LabError, explain
+from gmplab_analysis.errors import BadInputError, LabError, explain
+
+from ..host.installation import cache_folder, command_name
 
 _TLS = "distributed.comm.tls"
 

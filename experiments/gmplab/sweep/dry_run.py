@@ -10,10 +10,13 @@ from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
 
-from ..store import FILE_NAME, read_store, write_store
-from ..study import Study, show_label
-from ..terminal import note
-from .engine import Options, Plan, open_site, prepare, refuse_to_mix, schedules_for
+from gmplab_analysis.output.terminal import note
+from gmplab_analysis.values import show_label
+
+from ..store.database import FILE_NAME
+from ..store.store import read_store, write_store
+from ..study.model import Study
+from .engine import Options, SweepPlan, open_site, prepare, refuse_to_mix, schedules_for
 from .measure_check import MeasureCheck
 from .progress import clock
 from .schedule import Schedule
@@ -47,7 +50,7 @@ def print_plan(study: Study, folder: Path | None, options: Options) -> None:
         print(f"A point whose interval is then too wide goes on, up to {len(study.seeds)} repeats.")
 
 
-def _print_points(planned: Plan, seeds_left: Counter[str]) -> None:
+def _print_points(planned: SweepPlan, seeds_left: Counter[str]) -> None:
     """Not with Rich, which takes minutes over a table this long."""
     rows = [[*planned.study.axes, "seeds to run"]]
     for point in planned.points:

@@ -6,16 +6,18 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from gmplab_analysis.outputs import Outputs
+from gmplab_analysis.errors import BadInputError
+from gmplab_analysis.output.files import Outputs
+from gmplab_analysis.output.terminal import note
 
-from ..bulk import without_collector
-from ..errors import BadInputError
-from ..plan import Point, plan, runners_needed, with_steps
-from ..plugins import Plugin, read_plugin
-from ..runners import NATIVE, SIMULATED, Runners, plugin_label
-from ..store import FILE_NAME, Store, Trial, write_store
-from ..study import Study
-from ..terminal import note
+from ..host.installation import NATIVE, SIMULATED
+from ..plugins.source import Plugin, read_plugin
+from ..runners.client import Runners, plugin_label
+from ..store.database import FILE_NAME
+from ..store.gc_pause import gc_paused
+from ..store.store import EndedRun, Store, write_store
+from ..study.model import Study
+from ..study.points import Point, plan, runners_needed, with_steps
 from .measure_check import MeasureCheck
 from .progress import Meter
 from .schedule import Schedule
@@ -34,12 +36,12 @@ class Options:
     cluster: str | None = None
     wait_seconds: float = 600
 
-    def asks_again_for(self, trial: Trial) -> bool:
+    def asks_again_for(self, trial: EndedRun) -> bool:
         return (self.retry and trial.status != "ok") or (self.retry_disturbed and trial.disturbed)
 
 
 @dataclass(frozen=True)
-class Outcome:
+class SweepSummary:
     statuses: Counter[str]
     new: int
     # Kept, but not part of the study as it is now.
@@ -55,18 +57,18 @@ class Outcome:
 
 
 @dataclass(frozen=True)
-class Plan:
+class SweepPlan:
     study: Study
     points: list[Point]
 
 
-@without_collector()
-def prepare(study: Study, site: Site | None = None, store: Store | None = None) -> Plan:
+@gc_paused()
+def prepare(study: Study, site: Site | None = None, store: Store | None = None) -> SweepPlan:
     """Checks all of the study, and runs nothing. A store saves resolving what it knows."""
     resolver = site.resolver if site else runners_for(study)
     study = with_steps(study, resolver)
     _warn_of_overridden_presets(study)
-    return Plan(study, plan(study, resolver, store.known() if store else None))
+    return SweepPlan(study, plan(study, resolver, store.known() if store else None))
 
 
 def _warn_of_overridden_presets(study: Study) -> None:
@@ -78,7 +80,7 @@ def _warn_of_overridden_presets(study: Study) -> None:
                 note(f"warning: {study.source.error(own.path, message)}")
 
 
-def run_study(study: Study, folder: Path, options: Options | None = None) -> Outcome:
+def run_study(study: Study, folder: Path, options: Options | None = None) -> SweepSummary:
     options = options or Options()
     with ExitStack() as stack:
         # A bad study leaves no new folder behind.
@@ -116,7 +118,7 @@ def run_study(study: Study, folder: Path, options: Options | None = None) -> Out
             schedule.save()
 
         trials = [trial for schedule in schedules for _, trial in schedule.trials()]
-        return Outcome(
+        return SweepSummary(
             statuses=Counter(trial.status for trial in trials),
             new=new,
             unplanned=store.count_runs() - len(trials),
@@ -149,8 +151,8 @@ def open_site(study: Study, options: Options, store: Store | None) -> Iterator[S
         yield cluster
 
 
-@without_collector()
-def schedules_for(planned: Plan, store: Store, options: Options) -> list[Schedule]:
+@gc_paused()
+def schedules_for(planned: SweepPlan, store: Store, options: Options) -> list[Schedule]:
     """The native points' comes first. Changes nothing in the store."""
     blocks = store.blocks()
     schedules = []

@@ -2,12 +2,13 @@
 
 from collections.abc import Hashable, Iterator, Sequence
 
-from ..errors import BadInputError
-from ..plan import Point
-from ..runners import Json
-from ..study import Study
-from ..terminal import note
-from ..toml_lines import KeyPath
+from gmplab_analysis.design.toml_lines import KeyPath
+from gmplab_analysis.errors import BadInputError
+from gmplab_analysis.output.terminal import note
+from gmplab_analysis.values import Json
+
+from ..study.model import Study
+from ..study.points import Point
 
 
 class MeasureCheck:
@@ -31,7 +32,7 @@ class MeasureCheck:
             self._warn()
 
     def _warn(self) -> None:
-        from gmplab_analysis.measure import Measure
+        from gmplab_analysis.measures.measure import Measure
 
         for path, name in self._named:
             try:
@@ -50,12 +51,12 @@ def _named_measures(study: Study) -> Iterator[tuple[KeyPath, str]]:
     named: list[tuple[KeyPath, str]] = []
     if study.precision and study.precision.measure:
         named.append((("repeats", "measure"), study.precision.measure))
-    for place, figure in enumerate(study.exhibits.figure):
+    for place, figure in enumerate(study.specs.figure):
         if figure.kind != "cdf":  # Whose y is a histogram.
             named += [(("figure", place, "y"), name) for name in figure.y]
         if "cost" in figure.model_fields_set:
             named.append((("figure", place, "cost"), figure.cost))
-    for place, table in enumerate(study.exhibits.table):
+    for place, table in enumerate(study.specs.table):
         named += [(("table", place, "y"), name) for name in table.y]
     # No single run holds the answer of a search.
     return (each for each in named if not (study.search and study.search.metric in each[1]))

@@ -6,10 +6,10 @@ from typing import Self
 
 from rich.progress import BarColumn, Progress, TextColumn
 
-from ..disturbance import FOREIGN_LOAD
-from ..runners import Json
-from ..study.model import show_place
-from ..terminal import console
+from gmplab_analysis.output.terminal import console
+from gmplab_analysis.values import Json, show_place
+
+from ..host.disturbance import FOREIGN_LOAD
 from .task import Task
 
 _SECONDS_BETWEEN_LOG_LINES = 10

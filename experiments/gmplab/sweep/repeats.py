@@ -4,11 +4,12 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
-from ..plan import Point
-from ..results import Cell, collect
-from ..store import Block, Store
-from ..study import Study
-from ..study.model import Precision
+from gmplab_analysis.records.results import Cell
+
+from ..store.reading import collect
+from ..store.store import Block, Store
+from ..study.model import Precision, Study
+from ..study.points import Point
 
 # Each look at an interval is a chance to stop on a lucky one, so there are few.
 _GROWTH = 1.5
@@ -74,7 +75,7 @@ def _groups(study: Study, points: Sequence[Point]) -> list[list[str]]:
 
 def _too_wide(study: Study, precision: Precision, cells: Sequence[Cell]) -> Iterator[bool]:
     """By the interval that figures show. More seeds are no help to a point that always fails."""
-    from gmplab_analysis.measure import Measure, main_measure
+    from gmplab_analysis.measures.measure import Measure, main_measure
 
     name = precision.measure or (study.search.metric if study.search else None)
     named = Measure.parse(name) if name else None

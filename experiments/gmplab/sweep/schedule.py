@@ -17,16 +17,17 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 
-from ..bulk import without_collector
-from ..disturbance import DISTURBED_ATTEMPTS, most_retries
-from ..plan import Point
-from ..runners import Json, Value
-from ..store import Block, Store, Trial
-from ..study import Study
+from gmplab_analysis.values import Json, Value
+
+from ..host.disturbance import DISTURBED_ATTEMPTS, most_retries
+from ..store.gc_pause import gc_paused
+from ..store.store import Block, EndedRun, Store
+from ..study.model import Study
+from ..study.points import Point
 from .repeats import Repeats
 from .task import Task
 
-_Trials = Mapping[Value | None, Trial]
+_Trials = Mapping[Value | None, EndedRun]
 
 # Long enough to press Ctrl-C and give the command again, and less than many blocks take.
 _LONGEST_PAUSE = timedelta(minutes=2)
@@ -63,13 +64,13 @@ class Schedule:
         self._paused: set[int] = set()
         self._seeds_repeated: set[int] = set()
 
-    def forget(self, is_spoilt: Callable[[Trial], bool]) -> None:
+    def forget(self, is_spoilt: Callable[[EndedRun], bool]) -> None:
         """Has such runs made again. A search starts over if any of its probes is one."""
         for block in self._blocks.values():
             members = self._members(block)
             self._drop(block, [at for at, runs in members if any(map(is_spoilt, runs.values()))])
 
-    @without_collector()
+    @gc_paused()
     def known_tasks(self, hosts: Collection[str]) -> list[Task]:
         """Those that no result can spare. A native block that began elsewhere is cut short."""
         for block in self._blocks.values():
@@ -94,14 +95,16 @@ class Schedule:
         runs = [(self._block_apart(task, each), task.point, each) for each in disturbed]
         runs.append((task.block, task.point, record))
         if search := self._study.search:
+            from gmplab_analysis.measures.target import meets_target  # Imports NumPy.
+
             with self._study.source.blaming(("search", "measure")):
                 for _, _, each in runs:
-                    each["probe"] = {"value": task.probe, "met": search.is_met_by(each)}
+                    each["probe"] = {"value": task.probe, "met": meets_target(search, each)}
         self._store.add(runs)
         for _, _, each in runs:
             self._notice_a_pause(each["environment"])
         block = self._blocks[task.block]
-        block.members[task.point.id][task.probe] = Trial.of(record)
+        block.members[task.point.id][task.probe] = EndedRun.of(record)
         block.host = record["environment"]["host"]
         # Only once a block has ended are none of its runs under way. Each seed is repeated once,
         # or two sweeps that take turns at long runs would never end.
@@ -117,7 +120,7 @@ class Schedule:
         unfinished = itertools.chain.from_iterable(map(self._unfinished, self._blocks.values()))
         return sum(each - len(trials) for _, trials in unfinished)
 
-    def trials(self) -> Iterator[tuple[str, Trial]]:
+    def trials(self) -> Iterator[tuple[str, EndedRun]]:
         """Each run so far that belongs to the study, with its point."""
         for block in self._blocks.values():
             for at, trials in self._members(block):

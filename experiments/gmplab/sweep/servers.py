@@ -19,8 +19,9 @@ import dask.config
 from distributed.cli import dask_scheduler, dask_worker
 from distributed.comm.core import FatalCommClosedError
 
-from ..checkout import command_name
-from ..errors import BadInputError, LabError, unknown
+from gmplab_analysis.errors import BadInputError, LabError, unknown
+
+from ..host.installation import command_name
 from .credentials import advice_on_refusal, scheduler_address, tls_address, tls_settings
 
 _SERVERS = {"scheduler": dask_scheduler.main, "worker": dask_worker.main}

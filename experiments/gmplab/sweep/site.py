@@ -4,9 +4,11 @@ from collections.abc import Collection, Iterator, Sequence
 from multiprocessing.pool import ThreadPool
 from typing import Protocol
 
-from ..host import this_host, usable_cpus
-from ..plan import Resolver
-from ..runners import Json, Runners
+from gmplab_analysis.values import Json
+
+from ..host.turns import this_host, usable_cpus
+from ..runners.client import Runners
+from ..study.points import Resolver
 from .task import Bench, Task, perform
 
 

@@ -4,13 +4,15 @@ import time
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from ..disturbance import DISTURBED_ATTEMPTS, Disturbance, is_worth_repeating
-from ..errors import LabError
-from ..host import Host, turn_on_host
-from ..outside import run_command
-from ..plan import DIGESTS, Point, probing
-from ..processes import MEMORY_RAN_OUT, Limits
-from ..runners import Json, Runners, Value
+from gmplab_analysis.errors import LabError
+from gmplab_analysis.values import Json, Value
+
+from ..host.disturbance import DISTURBED_ATTEMPTS, Disturbance, is_worth_repeating
+from ..host.processes import MEMORY_RAN_OUT, Limits
+from ..host.turns import Host, turn_on_host
+from ..runners.client import Runners
+from ..study.command_series import run_command
+from ..study.points import DIGESTS, Point, probing
 
 
 @dataclass(frozen=True)

@@ -14,9 +14,10 @@ from typing import Any
 
 from distributed import Client, Future
 
-from ..errors import BadInputError, LabError
-from ..runners import Runners
-from ..terminal import note
+from gmplab_analysis.errors import BadInputError, LabError
+from gmplab_analysis.output.terminal import note
+
+from ..runners.client import Runners
 from .site import bench_here
 from .task import Bench
 

@@ -3,12 +3,13 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from ..errors import BadInputError
-from ..results import Cell, collect
-from ..runners import RefusedError
-from ..store import Store
-from ..sweep import Options, prepare
-from ..sweep.engine import schedules_for
+from gmplab_analysis.errors import BadInputError
+from gmplab_analysis.records.results import Cell
+
+from ..runners.client import RefusedError
+from ..store.reading import collect
+from ..store.store import Store
+from ..sweep.engine import Options, prepare, schedules_for
 from ..sweep.site import ThisHost
 from .setup import Setup
 from .studies import BASELINE, TRIAL, Preset, search_study

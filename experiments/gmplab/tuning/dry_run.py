@@ -1,7 +1,8 @@
 """What `tune --dry-run` prints: each search's space, and how many runs there will be."""
 
-from ..study import show_label
-from ..terminal import print_table
+from gmplab_analysis.output.terminal import print_table
+from gmplab_analysis.values import show_label
+
 from .setup import Setup
 
 

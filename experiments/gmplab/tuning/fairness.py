@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
 
-from ..check import Checker, Subject
-from ..errors import BadInputError
-from ..runners import Json, Value
-from ..study import show_label
-from .file import Tuning
+from gmplab_analysis.errors import BadInputError
+from gmplab_analysis.values import Json, Value, show_label
+
+from ..check.checker import Checker, Subject
+from .file import TuningFile
 
 # The most interleavings that come with one run of each progress scenario.
 _SEEDS = 100
@@ -17,7 +17,7 @@ _SEEDS = 100
 class Fairness:
     """For the mixes of one preset. They may let Gs wait by design only where it does."""
 
-    def __init__(self, tuning: Tuning, preset: str) -> None:
+    def __init__(self, tuning: TuningFile, preset: str) -> None:
         folder = Path(tuning.source.name).parent
         self._checker = Checker([folder / name for name in tuning.written.plugins])
         self._preset = preset

@@ -8,15 +8,17 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from ..errors import BadInputError
-from ..runners import Value
-from ..study import Case, Given
+from gmplab_analysis.design.axes import Case, Given
+from gmplab_analysis.design.source import Section, Source, flatten
+from gmplab_analysis.design.toml_lines import KeyPath
+from gmplab_analysis.errors import BadInputError
+from gmplab_analysis.values import Value
+
 from ..study.file import MAX_FILE_BYTES
 from ..study.model import MAX_RUNS
 from ..study.ranges import is_range, read_range
+from ..study.toml_file import parse
 from ..study.values import bytes_of, read_values, seconds_of
-from ..toml_file import Section, Source, flatten, parse
-from ..toml_lines import KeyPath
 
 MOST_TRIALS = 2000
 _MOST_VALUES = 1000
@@ -60,7 +62,7 @@ class Listed:
 
 
 @dataclass(frozen=True)
-class Tuning:
+class TuningFile:
     source: Source
     written: Written
     # Each has all that it runs with: its own keys, and those that the file gives to all.
@@ -92,7 +94,7 @@ class Tuning:
         return range(self.seeds.stop, self.seeds.stop + self.written.test_repeats)
 
 
-def read_tuning(path: Path, *, trials: int | None = None) -> Tuning:
+def read_tuning(path: Path, *, trials: int | None = None) -> TuningFile:
     """`trials` takes the place of the file's."""
     source = Source(str(path), _text_of(path))
     written = parse(source, Written)
@@ -101,7 +103,7 @@ def read_tuning(path: Path, *, trials: int | None = None) -> Tuning:
     fields = [(key, (key,), getattr(written, key)) for key in ("machine", "procs")]
     entries = [entry for entry in fields if entry[2] is not None]
     shared = read_values(source, [*entries, *flatten(written.set, ("set",))])
-    tuning = Tuning(
+    tuning = TuningFile(
         source,
         written,
         workloads=[*_read_cases(source, "workloads", written.workloads, shared)],

@@ -3,10 +3,11 @@
 import math
 from collections.abc import Iterable
 
-from ..errors import BadInputError
-from ..listing import allowed, spelling
-from ..runners import Json, Value
-from ..units import BYTES, parse_duration, parse_size
+from gmplab_analysis.errors import BadInputError
+from gmplab_analysis.units import BYTES, parse_duration, parse_size
+from gmplab_analysis.values import Json, Value
+
+from ..runners.listing import allowed, spelling
 
 _UNITS = {"duration": {"ns": 1, "us": 10**3, "ms": 10**6, "s": 10**9}, "size": BYTES}
 # A registered range says what is valid, and is mostly far wider than what is useful.

@@ -5,9 +5,9 @@ import re
 import textwrap
 from collections.abc import Mapping
 
-from gmplab_analysis.outputs import Outputs
+from gmplab_analysis.output.files import Outputs
+from gmplab_analysis.values import show_label
 
-from ..study import show_label
 from .studies import Preset, preset_table
 
 FILES = ("preset.toml", "preset.cpp")

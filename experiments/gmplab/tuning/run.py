@@ -5,15 +5,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from gmplab_analysis import caveats, style
-from gmplab_analysis.outputs import Outputs, begins_with
+from gmplab_analysis.errors import BadInputError, LabError
+from gmplab_analysis.figures.drawing import style
+from gmplab_analysis.measures import caveats
+from gmplab_analysis.output.files import Outputs, begins_with
+from gmplab_analysis.records.results import Results
+from gmplab_analysis.values import show_label
 
-from ..errors import BadInputError, LabError
-from ..results import Results, read_results
-from ..study import show_label
+from ..store.reading import read_results
 from ..study.model import FIELDS
-from ..sweep import Options, run_study
-from .file import Tuning
+from ..sweep.engine import Options, run_study
+from .file import TuningFile
 from .presets import FILES, write_presets
 from .search import Found, search
 from .setup import Setup
@@ -27,14 +29,14 @@ _RESULTS = (*FILES, "summary.md", "summary.csv", "trials.csv", *style.file_names
 
 
 @dataclass(frozen=True)
-class Outcome:
-    tuning: Tuning
+class TunedPresets:
+    tuning: TuningFile
     # The baseline's comes second.
     searches: Sequence[Found]
     test: Results
 
 
-def run_tuning(setup: Setup, folder: Path, options: Options) -> Outcome:
+def run_tuning(setup: Setup, folder: Path, options: Options) -> TunedPresets:
     tuning = setup.tuning
     if folder.is_dir() and any(folder.iterdir()) and not (folder / _SEARCHES[0]).is_dir():
         raise BadInputError(f"{folder} holds files that tune may replace; choose another --out")
@@ -51,7 +53,7 @@ def run_tuning(setup: Setup, folder: Path, options: Options) -> Outcome:
     (test,) = read_results(folder / _TEST, brief=True)
     with tuning_outputs(folder) as outputs:
         write_presets(outputs, presets, _provenance(tuning, test))
-    return Outcome(tuning, searches, test)
+    return TunedPresets(tuning, searches, test)
 
 
 def tuning_outputs(folder: Path) -> Outputs:
@@ -65,7 +67,7 @@ def _why_none(found: Found) -> str:
     return f"no trial for {found.name} can be chosen ({counts}); the cause of each is above"
 
 
-def _provenance(tuning: Tuning, test: Results) -> str:
+def _provenance(tuning: TuningFile, test: Results) -> str:
     first, *others = (case.sets for case in tuning.cases)
     conditions = [
         f"{key}={show_label(given.value)}"

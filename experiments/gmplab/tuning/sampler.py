@@ -9,7 +9,8 @@ from collections.abc import Sequence
 
 import optuna
 
-from ..runners import Value
+from gmplab_analysis.values import Value
+
 from .space import Dimension, Mix, Space
 from .trial import Trial, front
 

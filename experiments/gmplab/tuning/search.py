@@ -10,15 +10,15 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
-from gmplab_analysis.tuning import objectives as scoring
+from gmplab_analysis.errors import LabError
+from gmplab_analysis.measures import objectives as scoring
+from gmplab_analysis.output.terminal import note
+from gmplab_analysis.records.results import Cell
 
-from ..checkout import command_name
-from ..disturbance import FOREIGN_LOAD
-from ..errors import LabError
-from ..results import Cell
-from ..store import write_store
-from ..sweep import Options, run_study
-from ..terminal import note
+from ..host.disturbance import FOREIGN_LOAD
+from ..host.installation import command_name
+from ..store.store import write_store
+from ..sweep.engine import Options, run_study
 from .course import Course
 from .fairness import Fairness
 from .sampler import Sampler

@@ -4,26 +4,29 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..errors import unknown
-from ..plan import Point, plan, runners_needed
-from ..processes import Limits
-from ..runners import Runners
-from ..study import Case, Given, Study, show_label
+from gmplab_analysis.design.axes import Case, Given
+from gmplab_analysis.errors import unknown
+from gmplab_analysis.values import show_label
+
+from ..host.processes import Limits
+from ..runners.client import Runners
+from ..study.model import Study
+from ..study.points import Point, plan, runners_needed
 from ..sweep.engine import runners_for
-from .file import Tuning
+from .file import TuningFile
 from .space import Registry, Space, condition
 from .studies import CASE
 
 
 @dataclass(frozen=True)
 class Setup:
-    tuning: Tuning
+    tuning: TuningFile
     runners: Runners
     # By the name of the preset that each search is to make. The baseline's comes last.
     spaces: dict[str, Space]
 
 
-def set_up(tuning: Tuning) -> Setup:
+def set_up(tuning: TuningFile) -> Setup:
     written, source = tuning.written, tuning.source
     presets = {tuning.baseline: "baseline", written.base: "base"}
     series = [Case(name, {"policy": Given(name, (key,))}) for name, key in presets.items()]
@@ -58,7 +61,7 @@ def set_up(tuning: Tuning) -> Setup:
     return Setup(tuning, runners, dict(spaces))
 
 
-def _require_distinct(tuning: Tuning, points: Sequence[Point]) -> None:
+def _require_distinct(tuning: TuningFile, points: Sequence[Point]) -> None:
     """One that is held out must be unseen, and none may weigh double."""
     for place, (case, point) in enumerate(zip(tuning.cases, points, strict=True)):
         for same in (each for each in points[:place] if each.resolved == point.resolved):
@@ -67,7 +70,7 @@ def _require_distinct(tuning: Tuning, points: Sequence[Point]) -> None:
 
 
 def _require_like_conditions(
-    tuning: Tuning, baselines: Sequence[Point], bases: Sequence[Point]
+    tuning: TuningFile, baselines: Sequence[Point], bases: Sequence[Point]
 ) -> None:
     for pair in zip(baselines, bases, strict=True):
         theirs, ours = (point.resolved["settings"] for point in pair)

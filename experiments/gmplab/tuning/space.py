@@ -4,10 +4,11 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
-from ..errors import unknown
-from ..runners import Json, Value
-from ..toml_lines import KeyPath
-from .file import Tuning
+from gmplab_analysis.design.toml_lines import KeyPath
+from gmplab_analysis.errors import unknown
+from gmplab_analysis.values import Json, Value
+
+from .file import TuningFile
 from .parameters import is_numeric, tidy_value, tidy_values, usual_values
 
 # A search could gain by these without scheduling any better, so all series have them alike.
@@ -77,7 +78,7 @@ class Space:
 class Registry:
     """A runner's catalogue, as the tuning file sees it."""
 
-    def __init__(self, tuning: Tuning, catalogue: Json) -> None:
+    def __init__(self, tuning: TuningFile, catalogue: Json) -> None:
         self._tuning, self._source = tuning, tuning.source
         self.presets = {each["name"]: each["settings"] for each in catalogue["presets"]}
         self._policies: dict[str, dict[Value, list[Json]]] = {}

@@ -4,10 +4,13 @@ import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from ..runners import Value
-from ..study import Case, Study, parse_study
-from ..toml_file import Source
-from .file import Tuning
+from gmplab_analysis.design.axes import Case
+from gmplab_analysis.design.source import Source
+from gmplab_analysis.values import Value
+
+from ..study.file import parse_study
+from ..study.model import Study
+from .file import TuningFile
 
 CASE = "case"
 TRIAL = "trial"
@@ -18,7 +21,7 @@ BASELINE = 0
 Preset = Mapping[str, Value]
 
 
-def search_study(tuning: Tuning, trials: Mapping[int, Preset]) -> Study:
+def search_study(tuning: TuningFile, trials: Mapping[int, Preset]) -> Study:
     presets = {f"{TRIAL} {number}": preset for number, preset in trials.items()}
     policies = zip([BASELINE, *trials], [tuning.baseline, *presets], strict=True)
     axis = [{"name": number, "policy": name} for number, name in policies]
@@ -27,7 +30,7 @@ def search_study(tuning: Tuning, trials: Mapping[int, Preset]) -> Study:
     return _study(tuning, "search", tuning.workloads, tuning.seeds, keys, presets)
 
 
-def study_of_test(tuning: Tuning, presets: Mapping[str, Preset]) -> Study:
+def study_of_test(tuning: TuningFile, presets: Mapping[str, Preset]) -> Study:
     """The tuned preset comes last. The tables make each other series a baseline of it."""
     series = [*dict.fromkeys([tuning.baseline, tuning.written.base, *reversed([*presets])])]
     tables = [
@@ -44,7 +47,7 @@ def preset_table(name: str, preset: Preset) -> str:
 
 
 def _study(
-    tuning: Tuning,
+    tuning: TuningFile,
     part: str,
     cases: Sequence[Case],
     seeds: range,

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from statistics import fmean
 from typing import Literal
 
-from gmplab_analysis.tuning.objectives import loss
+from gmplab_analysis.measures.objectives import loss
 
 from .space import Mix
 

@@ -1,9 +1,8 @@
 """The kinds of figure, by the names that a study gives them."""
 
-from gmplab.exhibits import Kind
-
-from ..panel import Panel
-from .ablation import Ablation
+from ...design.figure_specs import Kind
+from ..drawing.panel import Panel
+from .ablation import AblationBars
 from .bars import Bars
 from .cdf import Cdf
 from .heatmap import Heatmap
@@ -11,7 +10,7 @@ from .lines import Lines
 from .pareto import Pareto
 from .ratios import Ratios
 from .scaling import Scaling
-from .search import Search
+from .search import SearchRuns
 from .split import TimeSplit
 
 KINDS: dict[Kind, type[Panel]] = {
@@ -23,6 +22,6 @@ KINDS: dict[Kind, type[Panel]] = {
     "heatmap": Heatmap,
     "pareto": Pareto,
     "split": TimeSplit,
-    "ablation": Ablation,
-    "search": Search,
+    "ablation": AblationBars,
+    "search": SearchRuns,
 }

@@ -5,14 +5,12 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Self
 
-from gmplab.exhibits import Figure
-from gmplab.runners import Value
-from gmplab.study import Case, Study
-from gmplab.study.model import ABLATION, Mode
-
-from ...style import Look
-from ..panel import Frame, Mark
-from ..scale import Scale
+from ...design.axes import ABLATION, Case, Design, Mode
+from ...design.figure_specs import Figure
+from ...values import Value
+from ..drawing.panel import Frame, Mark
+from ..drawing.scale import Scale
+from ..drawing.style import Look
 from .ratios import Ratios
 
 _TITLES: dict[Mode, str] = {
@@ -23,14 +21,14 @@ _TITLES: dict[Mode, str] = {
 _STEP_COLOUR = "#B8B8B8"
 
 
-class Ablation(Ratios):
+class AblationBars(Ratios):
     """A step is held against the end that it changes. The other end is the last bar."""
 
     shares_y = True
     _mode: Mode = "add"
 
     @classmethod
-    def complete(cls, study: Study, figure: Figure) -> Figure:
+    def complete(cls, study: Design, figure: Figure) -> Figure:
         return figure.model_copy(update={"series": ABLATION, "horizontal": True})
 
     def parts(self) -> Sequence[Self]:

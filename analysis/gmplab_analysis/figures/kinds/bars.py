@@ -8,16 +8,16 @@ from typing import Any, Literal
 from matplotlib.artist import Artist
 from matplotlib.patches import Patch
 
-from gmplab.exhibits import Figure
-from gmplab.study import Study, show_label
-
-from ...digits import brief
-from ...grouping import positions
-from ...readings import Reading
-from ...style import LINE_HEIGHT, Look
-from .. import symbols, text
-from ..panel import MARGIN_BELOW, MARGIN_LEFT, PLOT_HEIGHT, Frame, Mark, Panel
-from ..scale import Scale
+from ...design.axes import Design
+from ...design.figure_specs import Figure
+from ...measures.digits import brief
+from ...measures.readings import Reading
+from ...records.grouping import positions
+from ...values import show_label
+from ..drawing import symbols, text
+from ..drawing.panel import MARGIN_BELOW, MARGIN_LEFT, PLOT_HEIGHT, Frame, Mark, Panel
+from ..drawing.scale import Scale
+from ..drawing.style import LINE_HEIGHT, Look
 
 _BARS_IN_A_COLUMN = 14
 # The share of a group's room that its bars fill.
@@ -43,7 +43,7 @@ class Bars(Panel):
     _lying = False
 
     @classmethod
-    def complete(cls, study: Study, figure: Figure) -> Figure:
+    def complete(cls, study: Design, figure: Figure) -> Figure:
         """With no other series, names along x are the series, and so keep their colours."""
         figure = super().complete(study, figure)
         if figure.series or not figure.x:

@@ -6,26 +6,26 @@ from typing import Self
 
 import numpy as np
 
-from gmplab.errors import BadInputError, unknown
-from gmplab.results import Cell
-from gmplab.runners import Json
-from gmplab.study import Study
-
-from ... import caveats, statistics
-from ...measure import Measure, histograms
-from ...readings import Reading, doubts, why_missing
+from ... import statistics
+from ...design.axes import Design
+from ...errors import BadInputError, unknown
+from ...measures import caveats
+from ...measures.measure import Measure, histograms
+from ...measures.readings import Reading, doubts, why_missing
+from ...measures.validity import objections
+from ...records.results import Cell
 from ...statistics import Floats
-from ...validity import objections
-from .. import symbols
-from ..panel import MARGIN_LEFT, PLOT_HEIGHT, Frame, Panel
-from ..scale import Scale
+from ...values import Json
+from ..drawing import symbols
+from ..drawing.panel import MARGIN_LEFT, PLOT_HEIGHT, Frame, Panel
+from ..drawing.scale import Scale
 
 _MARKERS = 6
 
 
 class Cdf(Panel):
     @classmethod
-    def choose_measure(cls, study: Study, asked: str | None, cells: Sequence[Cell]) -> Measure:
+    def choose_measure(cls, study: Design, asked: str | None, cells: Sequence[Cell]) -> Measure:
         """Its name is a histogram's."""
         runs = [run for cell in cells for run in cell.ok]
         known = sorted({name for run in runs for name in run.get("histograms", {})})

@@ -13,16 +13,14 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Colormap, LogNorm, Normalize
 from matplotlib.ticker import NullLocator
 
-from gmplab.results import Cell
-from gmplab.runners import Json, Value
-from gmplab.study import show_label
-
-from ... import caveats
-from ...digits import brief, brief_ratio, explain_brackets
-from ...style import LINE_HEIGHT, Look, ink_on
-from .. import symbols, text
-from ..panel import MARGIN_BELOW, MARGIN_LEFT, PLOT_HEIGHT, Frame, Mark, Panel, axis_name
-from ..scale import Scale
+from ...measures import caveats
+from ...measures.digits import brief, brief_ratio, explain_brackets
+from ...records.results import Cell
+from ...values import Json, Value, show_label
+from ..drawing import symbols, text
+from ..drawing.panel import MARGIN_BELOW, MARGIN_LEFT, PLOT_HEIGHT, Frame, Mark, Panel, axis_name
+from ..drawing.scale import Scale
+from ..drawing.style import LINE_HEIGHT, Look, ink_on
 
 # The least factor that gets the full colour, so that noise around 1 stays pale.
 _LEAST_CONTRAST = 1.25

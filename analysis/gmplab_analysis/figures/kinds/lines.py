@@ -10,16 +10,14 @@ from matplotlib.artist import Artist
 from matplotlib.lines import Line2D
 from matplotlib.ticker import NullLocator
 
-from gmplab.errors import BadInputError
-from gmplab.runners import Json, Value
-from gmplab.study import show_label
-
-from ...grouping import positions
-from ...measure import Measure, show_unit
-from ...style import Look
-from .. import overlay, symbols, text
-from ..panel import MARGIN_LEFT, PLOT_HEIGHT, Frame, Mark, Panel
-from ..scale import Scale, tick
+from ...errors import BadInputError
+from ...measures.measure import Measure, show_unit
+from ...records.grouping import positions
+from ...values import Json, Value, show_label
+from ..drawing import overlay, symbols, text
+from ..drawing.panel import MARGIN_LEFT, PLOT_HEIGHT, Frame, Mark, Panel
+from ..drawing.scale import Scale, tick
+from ..drawing.style import Look
 
 _MOST_MARKERS = 25
 

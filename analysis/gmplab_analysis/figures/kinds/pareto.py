@@ -7,17 +7,15 @@ from typing import Self
 
 from matplotlib.transforms import Bbox
 
-from gmplab.results import Cell
-from gmplab.runners import Json
-from gmplab.study import show_label
-
-from ... import caveats
-from ...measure import Measure
-from ...readings import Reading, read
+from ...measures import caveats
+from ...measures.measure import Measure
+from ...measures.readings import Reading, read
+from ...records.results import Cell
 from ...statistics import Estimate
-from .. import symbols, text
-from ..panel import MARGIN_LEFT, PLOT_HEIGHT, Frame, Mark, Panel
-from ..scale import Scale
+from ...values import Json, show_label
+from ..drawing import symbols, text
+from ..drawing.panel import MARGIN_LEFT, PLOT_HEIGHT, Frame, Mark, Panel
+from ..drawing.scale import Scale
 
 _FRONT = "Pareto front"
 _MOST_LABELS = 60

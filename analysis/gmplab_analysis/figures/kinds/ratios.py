@@ -7,13 +7,12 @@ from typing import Self
 from matplotlib.artist import Artist
 from matplotlib.lines import Line2D
 
-from gmplab.runners import Json
-
-from ...digits import brief_ratio, explain_brackets
-from ...readings import Reading
-from ...style import Look
-from ..panel import Frame, Mark
-from ..scale import Scale
+from ...measures.digits import brief_ratio, explain_brackets
+from ...measures.readings import Reading
+from ...values import Json
+from ..drawing.panel import Frame, Mark
+from ..drawing.scale import Scale
+from ..drawing.style import Look
 from .bars import Bars
 
 

@@ -4,18 +4,18 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from gmplab.errors import BadInputError
-from gmplab.exhibits import Figure
-from gmplab.results import Cell
-from gmplab.study import Study
-
-from ... import caveats, grouping
-from ...differences import differing_settings
-from ...measure import Measure
-from ...readings import UNPAIRED, Reading, read
+from ...design.axes import Design
+from ...design.figure_specs import Figure
+from ...errors import BadInputError
+from ...measures import caveats
+from ...measures.differences import differing_settings
+from ...measures.measure import Measure
+from ...measures.readings import UNPAIRED, Reading, read
+from ...records import grouping
+from ...records.results import Cell
 from ...statistics import Estimate, quotient
-from ..overlay import Curve
-from ..panel import axis_name
+from ..drawing.overlay import Curve
+from ..drawing.panel import axis_name
 from .lines import Lines
 
 _OTHER_WORK = "not the workload of the baseline"
@@ -25,7 +25,7 @@ class Scaling(Lines):
     """Every series divides the same time. With one of its own, a slow start would look good."""
 
     @classmethod
-    def complete(cls, study: Study, figure: Figure) -> Figure:
+    def complete(cls, study: Design, figure: Figure) -> Figure:
         """Each size of a workload gets a panel, and so a time of its own to divide."""
         x = figure.x or "procs"
         sizes = grouping.workload_axes(study) if figure.baseline is None else []
@@ -33,7 +33,7 @@ class Scaling(Lines):
         return figure.model_copy(update={"x": x, "series": series})
 
     @classmethod
-    def choose_measure(cls, study: Study, asked: str | None, cells: Sequence[Cell]) -> Measure:
+    def choose_measure(cls, study: Design, asked: str | None, cells: Sequence[Cell]) -> Measure:
         measure = super().choose_measure(study, asked or "wall_ns", cells)
         if measure.unit != "_ns":
             raise BadInputError(f"a speed-up divides times, and {measure} is not one; use lines")

@@ -5,25 +5,24 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Self
 
-from gmplab.results import Cell
-from gmplab.runners import Json
-from gmplab.study import Study
-
-from ... import caveats
-from ...measure import Measure
-from ...readings import read
-from .. import symbols
-from ..panel import MARGIN_LEFT, PLOT_HEIGHT, Frame, Mark, Panel, axis_name
-from ..scale import Scale
+from ...design.axes import Design
+from ...measures import caveats
+from ...measures.measure import Measure
+from ...measures.readings import read
+from ...records.results import Cell
+from ...values import Json
+from ..drawing import symbols
+from ..drawing.panel import MARGIN_LEFT, PLOT_HEIGHT, Frame, Mark, Panel, axis_name
+from ..drawing.scale import Scale
 
 _TARGET = "target"
 
 
-class Search(Panel):
+class SearchRuns(Panel):
     """Runs stay apart: only the seeds that led to a value try it, and they are no fair sample."""
 
     @classmethod
-    def choose_measure(cls, study: Study, asked: str | None, cells: Sequence[Cell]) -> Measure:
+    def choose_measure(cls, study: Design, asked: str | None, cells: Sequence[Cell]) -> Measure:
         assert study.search
         return Measure(study.search.measure)
 

@@ -7,20 +7,19 @@ from typing import Self
 from matplotlib.artist import Artist
 from matplotlib.patches import Patch
 
-from gmplab.results import Cell
-from gmplab.runners import Json
-from gmplab.study import Study
-
-from ... import caveats
-from ...digits import show_estimate
-from ...measure import Measure, main_measure
-from ...readings import Reading, doubts, why_missing
-from ...style import LINE_HEIGHT, STATE_COLOURS, Look, ink_on
-from ...time_split import IDLE_WITH_WORK, STATES, Split, sampling_note, split
-from ...validity import objections
-from .. import symbols, text
-from ..panel import MARGIN_BELOW, Frame, Mark, Panel, place_name
-from ..scale import Scale
+from ...design.axes import Design
+from ...measures import caveats
+from ...measures.digits import show_estimate
+from ...measures.measure import Measure, main_measure
+from ...measures.readings import Reading, doubts, why_missing
+from ...measures.time_split import IDLE_WITH_WORK, STATES, Split, sampling_note, split
+from ...measures.validity import objections
+from ...records.results import Cell
+from ...values import Json
+from ..drawing import symbols, text
+from ..drawing.panel import MARGIN_BELOW, Frame, Mark, Panel, place_name
+from ..drawing.scale import Scale
+from ..drawing.style import LINE_HEIGHT, STATE_COLOURS, Look, ink_on
 
 _ROW_HEIGHT = 0.19
 _MIDDLE = "center_baseline"
@@ -35,7 +34,7 @@ class TimeSplit(Panel):
     """A bar is the whole of a point's time, or with a baseline as long as that time is."""
 
     @classmethod
-    def choose_measure(cls, study: Study, asked: str | None, cells: Sequence[Cell]) -> Measure:
+    def choose_measure(cls, study: Design, asked: str | None, cells: Sequence[Cell]) -> Measure:
         return main_measure(cells)
 
     def read(self, cell: Cell) -> Reading:

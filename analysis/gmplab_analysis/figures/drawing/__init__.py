@@ -1,0 +1,1 @@
+"""What every kind of figure is drawn with: the panel, its scales, symbols, text and style."""

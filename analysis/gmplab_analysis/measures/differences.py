@@ -1,0 +1,94 @@
+"""What else differs between the series of a comparison, and which of it confounds them."""
+
+import shlex
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from ..output.text_table import TextTable, abridge
+from ..records.grouping import group_along, series_name
+from ..records.results import Cell
+from ..values import Json, Value, show_label
+
+# Settings that change timings through the operating system rather than through the scheduler.
+_CONFOUNDERS = {
+    "placement": "pinning",
+    "cpus": "the set of CPUs",
+    "timers.resolution": "timer resolution",
+    "machine.timer_slack": "timer slack",
+    "stack.guard": "the kind of stack guard",
+}
+
+
+def differing_settings(cells: Sequence[Cell]) -> dict[str, list[Value | None]]:
+    """Each setting that is not the same for all, with None where it does not apply."""
+    settings = [_settings(cell) for cell in cells]
+    return {key: [each.get(key) for each in settings] for key in sorted(_differing(settings))}
+
+
+def differing_keys(cells: Sequence[Cell], axis: str | None) -> list[str]:
+    """The settings that differ along `axis`, at any place on the other axes."""
+    groups = (group for _, group in group_along(cells, axis) if len(group) > 1)
+    return sorted({key for group in groups for key in _differing([*map(_settings, group)])})
+
+
+def differences_in_brief(cells: Sequence[Cell], axis: str | None) -> str:
+    """For a caption. It goes without saying that unlike policies have unlike parameters."""
+    keys = differing_keys(cells, axis)
+    for kind in {key.partition(".")[0] for key in keys if "." in key}.intersection(keys):
+        by_policy = defaultdict(list)
+        for cell in cells:
+            by_policy[_settings(cell).get(kind)].append(cell)
+        tuned = {key for alike in by_policy.values() for key in differing_keys(alike, axis)}
+        keys = [key for key in keys if key in tuned or not key.startswith(f"{kind}.")]
+    return f"Settings that differ: {abridge(keys, 12)}." if set(keys) - {axis} else ""
+
+
+def settings_table(cells: Sequence[Cell], axis: str) -> TextTable:
+    series: dict[str, list[Json]] = {}
+    for cell in cells:
+        series.setdefault(series_name(cell, axis), []).append(_settings(cell))
+    rows = [
+        [key, *(_show(each.get(key) for each in settings) for settings in series.values())]
+        for key in differing_keys(cells, axis)
+    ]
+    return TextTable("Settings that differ", ["setting", *series], rows)
+
+
+def common_settings_table(cells: Sequence[Cell]) -> TextTable:
+    settings = [_settings(cell) for cell in cells]
+    fullest = max(settings, key=len)
+    rows = [
+        [key, show_label(fullest[key])] for key in sorted(fullest.keys() - _differing(settings))
+    ]
+    return TextTable("Settings of all points", ["setting", "value"], rows)
+
+
+def confounders(cells: Sequence[Cell], axis: str | None) -> dict[str, str]:
+    """By key, in words. What the axis itself varies is the subject, and confounds nothing."""
+    found: set[str] = set()
+    for _, group in group_along(cells, axis):
+        for key in _CONFOUNDERS:
+            if len({cell.resolved["settings"].get(key) for cell in group} - {None}) > 1:
+                found.add(key)
+    return {key: words for key, words in _CONFOUNDERS.items() if key in found and key != axis}
+
+
+def _settings(cell: Cell) -> Json:
+    fields = {key: cell.resolved.get(key) for key in ("workload", "machine", "procs")}
+    if command := cell.resolved.get("command"):
+        fields["command"] = shlex.join(command)
+    return fields | dict(cell.resolved["settings"])
+
+
+def _differing(settings: Sequence[Json]) -> set[str]:
+    """An outside command has none of the scheduler's settings, which is not worth a list."""
+    first = min(settings, key=lambda each: "command" in each).items()
+    found: set[str] = set()
+    for other in settings:
+        odd = other.items() - first if "command" in other else other.items() ^ first
+        found.update(key for key, _ in odd)
+    return found
+
+
+def _show(values: Iterable[Value | None]) -> str:
+    return abridge(["-" if value is None else show_label(value) for value in dict.fromkeys(values)])

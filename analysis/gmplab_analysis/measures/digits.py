@@ -1,0 +1,83 @@
+"""Estimates and ratios as text."""
+
+import math
+from collections.abc import Iterable
+
+from ..statistics import Estimate, widened
+from ..units import show_number
+from .measure import Measure, show_unit
+from .readings import NO_VERDICT, Reading
+
+_MOST_DECIMALS = 6
+
+
+def show_estimate(measure: Measure, estimate: Estimate, *, interval: bool = True) -> str:
+    unit, size = show_unit(measure.unit, estimate.value)
+    value, low, high = (show_number(each / size) for each in _parts(estimate))
+    ends = f" [{low}, {high}]" if interval and estimate.runs > 1 else ""
+    return f"{value} {unit}".rstrip() + ends
+
+
+def show_ratio(ratio: Estimate, *, interval: bool = True) -> str:
+    """With enough digits that an end of the interval reads as 1 only if it may be 1."""
+    gap = max(ratio.low - 1, 1 - ratio.high)
+    if 0 < gap < 0.01:
+        decimals = min(math.ceil(-math.log10(gap)), _MOST_DECIMALS)
+        value, low, high = (f"{each:.{decimals}f}" for each in _parts(ratio))
+    else:
+        value, low, high = map(show_number, _parts(ratio))
+    return f"{value}×" + (f" [{low}, {high}]" if interval and ratio.runs > 1 else "")
+
+
+def show_reading(ratio: Reading, *, interval: bool = True) -> str:
+    """A ratio, or why there is none. That of runs which measured something else is in brackets."""
+    if ratio.estimate is None:
+        return ratio.missing
+    if ratio.objections:
+        return f"({show_ratio(ratio.estimate, interval=False)}) {NO_VERDICT}"
+    return show_ratio(ratio.estimate, interval=interval)
+
+
+def show_judged(ratio: Reading, among: int) -> str:
+    """The same, followed by its verdict as one of `among` ratios."""
+    if ratio.estimate is None or ratio.objections:
+        return show_reading(ratio)
+    shown, found = show_ratio(ratio.estimate), ratio.verdict(among)
+    if found == "no difference" and (reach := widened(ratio.estimate, among).reach(1)):
+        return f"{shown} {found} (within {math.ceil(round(100 * reach, 9))}%)"
+    return f"{shown} {found}"
+
+
+def brief(value: float) -> str:
+    """For a label in a figure. Near 1 it keeps two decimals, since 0.96 is not 1.0."""
+    size = abs(value)
+    if size >= 9995:
+        power = min(int(math.log10(size * 1.0005)) // 3, 4)
+        return f"{value / 1000**power:.3g}{' kMGT'[power]}"
+    if size >= 99.95 or size == 0:
+        return f"{value:.0f}"
+    if size >= 9.995:
+        return f"{value:.1f}"
+    return f"{value:.2f}" if size >= 0.0995 else f"{value:.2g}"
+
+
+def brief_ratio(ratio: Reading, among: int) -> str:
+    assert ratio.estimate
+    number = brief(ratio.estimate.value)
+    return number if _differs(ratio, among) else f"({number})"
+
+
+def explain_brackets(ratios: Iterable[Reading], among: int) -> str:
+    """To follow another sentence. Empty if `brief_ratio` gives none of them brackets."""
+    if all(_differs(ratio, among) for ratio in ratios if ratio.estimate):
+        return ""
+    corrected = f", allowing for {among:,} comparisons" if among > 1 else ""
+    return f" A ratio in brackets is not shown to differ from 1{corrected}."
+
+
+def _differs(ratio: Reading, among: int) -> bool:
+    return ratio.verdict(among) in ("lower", "higher")
+
+
+def _parts(estimate: Estimate) -> tuple[float, float, float]:
+    return estimate.value, estimate.low, estimate.high

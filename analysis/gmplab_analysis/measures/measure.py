@@ -1,0 +1,206 @@
+"""A quantity that records hold, by the name that a user gives it, and its estimate for a point."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from .. import statistics
+from ..errors import BadInputError, unknown
+from ..records.results import Cell
+from ..statistics import Estimate, Histogram
+from ..units import unit_for
+from ..values import Json
+
+_GROUPS = ("metrics", "counters")
+_RATE = "/ns"
+_WORDS = {
+    "wall": "wall time",
+    "cpu": "CPU time",
+    "peak_rss": "peak memory",
+    "ops": "operations",
+    "steals_remote": "steals across NUMA nodes",
+    "threads_peak": "peak threads",
+    "spin": "spin time",
+}
+_SINGULARS = {"ops": "op", "dispatches": "dispatch", "steals": "steal", "wakes": "wake"}
+
+
+class Observation(NamedTuple):
+    run: Json
+    value: float
+
+
+@dataclass(frozen=True)
+class Measure:
+    """A metric or a counter, which each run divides by another if `per` is given.
+
+    A name like `latency_p99_ns` is a quantile. Like any other measure, each run has its own.
+    """
+
+    name: str
+    per: str | None = None
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        """From "wall_ns", or "wall_ns / ops"."""
+        name, slash, per = (part.strip() for part in text.partition("/"))
+        if not name or (slash and not per):
+            raise BadInputError(f"{text!r} is not a measure, or a quotient like 'wall_ns / ops'")
+        return cls(name, per or None)
+
+    def __str__(self) -> str:
+        return f"{self.name} / {self.per}" if self.per else self.name
+
+    @cached_property
+    def quantile(self) -> tuple[str, float] | None:
+        """The histogram's name and the share: p5 is 0.05, p99 is 0.99 and p999 is 0.999."""
+        match = re.fullmatch(r"(?:metrics\.)?(\w+)_p(\d|\d\d|99\d+)_ns", self.name)
+        return (match[1], int(match[2]) / 10 ** max(len(match[2]), 2)) if match else None
+
+    @cached_property
+    def bare_name(self) -> str:
+        """Without a leading "metrics." or "counters."."""
+        return _bare(self.name)
+
+    @property
+    def label(self) -> str:
+        if self.quantile:
+            return f"p{self.quantile[1] * 100:g} {_words(self.quantile[0])}"
+        if (self.name, self.per) == ("cpu_ns", "wall_ns"):
+            return "CPUs kept busy"
+        if self.per is None or (self.per == "wall_ns" and self.unit == _RATE):
+            return _words(self.name)
+        if self.per in _SINGULARS:
+            return f"{_words(self.name)} per {_SINGULARS[self.per]}"
+        return f"{_words(self.name)} / {_words(self.per)}"
+
+    @property
+    def unit(self) -> str:
+        """For `show_unit`. That of a plain measure is the end of its name, such as "_ns"."""
+        above, below = _suffix(self.name), _suffix(self.per or "")
+        if not below:
+            return above
+        if above == below:
+            return ""
+        return _RATE if (above, below) == ("", "_ns") else f"{above}/{below}".replace("_", "")
+
+    @property
+    def more_is_better(self) -> bool:
+        """Work done and load borne are gains. All else that runs measure is a cost."""
+        return self.bare_name == "ops" or self.bare_name.startswith(("highest_", "achieved"))
+
+    def check(self, records: Iterable[Json]) -> None:
+        """Refuses a name that no run has measured, unless no run has ended well."""
+        for name in (self.name, self.per) if self.per else ():
+            if Measure(name).quantile:
+                raise BadInputError(f"{name} is a quantile, and cannot be part of a quotient")
+        asked = {f"{self.quantile[0]}_p99_ns" if self.quantile else self.name: self.name}
+        asked |= {self.per: self.per} if self.per else {}
+        known: set[str] = set()
+        for record in records:
+            if record["status"] == "ok":
+                known.update(*(record.get(group, ()) for group in _GROUPS))
+                known.update(f"{name}_p99_ns" for name in record.get("histograms", {}))
+                if known.issuperset(map(_bare, asked)):
+                    return
+        for name, spelt in asked.items():
+            if known and _bare(name) not in known:
+                raise BadInputError(unknown("metric or counter", spelt, sorted(known)))
+
+    def estimate(self, cell: Cell) -> Estimate | None:
+        """The median of the runs. None if no run measured it."""
+        found = self.observations(cell)
+        if not found:
+            return None
+        runs, values = zip(*found, strict=True)
+        return replace(statistics.median(values), samples=self._samples(runs))
+
+    def ratio(self, cell: Cell, baseline: Cell) -> Estimate | None:
+        """None if no runs pair up, or if the baseline is ever zero."""
+        pairs = self.pairs(cell, baseline)
+        if not pairs or not all(base.value for _, base in pairs):
+            return None
+        ratio = statistics.median([own.value / base.value for own, base in pairs])
+        samples = [self._samples([each.run for each in side]) for side in zip(*pairs, strict=True)]
+        return replace(ratio, samples=min(filter(None, samples), default=None))
+
+    def observations(self, cell: Cell) -> list[Observation]:
+        """Of the runs that ended well and measured this."""
+        return [Observation(run, x) for run in cell.ok if (x := self.value(run)) is not None]
+
+    def pairs(self, cell: Cell, baseline: Cell) -> list[tuple[Observation, Observation]]:
+        """Native runs pair within a block, since a host drifts. Others need only share a seed."""
+        native = not (cell.resolved["simulated"] or baseline.resolved["simulated"])
+        key = "block" if native else "seed"
+        own, bases = ({x.run[key]: x for x in self.observations(c)} for c in (cell, baseline))
+        return [(each, bases[shared]) for shared, each in own.items() if shared in bases]
+
+    def value(self, run: Json) -> float | None:
+        """As the run itself reports it, or for another quantile as its histogram has it."""
+        value = _look_up(run, self.name)
+        if value is None and self.quantile:
+            buckets = histogram(run, self.quantile[0])
+            return None if buckets is None else statistics.quantile([buckets], self.quantile[1])
+        if value is None or self.per is None:
+            return value
+        divisor = _look_up(run, self.per)
+        return value / divisor if divisor else None
+
+    def _samples(self, runs: Sequence[Json]) -> int | None:
+        """Of a quantile, if every run has its histogram."""
+        found = histograms(runs, self.quantile[0]) if self.quantile else []
+        return int(np.concatenate(found)[:, 2].sum()) if len(found) == len(runs) else None
+
+
+def main_measure(cells: Sequence[Cell]) -> Measure:
+    """What a search found, else the tail of requests, which come at a set rate, else the time."""
+    if search := cells and cells[0].resolved.get("search"):
+        return Measure(f"highest_{search['vary'].rpartition('.')[2]}")
+    runs = [cell.ok[0] for cell in cells if cell.ok]
+    # An outside command may print no histogram, and does not decide for the other series.
+    with_tail = {run["workload"] for run in runs if "latency" in run.get("histograms", {})}
+    serves = runs and all(run["workload"] in with_tail for run in runs)
+    return Measure("latency_p99_ns" if serves else "wall_ns")
+
+
+def histogram(run: Json, name: str) -> Histogram | None:
+    """None unless it holds a sample."""
+    buckets = np.asarray(run.get("histograms", {}).get(name, ())).reshape(-1, 3)
+    return buckets if buckets[:, 2].any() else None
+
+
+def histograms(runs: Iterable[Json], name: str) -> list[Histogram]:
+    return [found for run in runs if (found := histogram(run, name)) is not None]
+
+
+def show_unit(unit: str, value: float) -> tuple[str, float]:
+    """The name and the size of the multiple of a measure's unit in which `value` reads best."""
+    if unit == _RATE:
+        return "per s", 1e-9
+    return (unit, 1) if "/" in unit else unit_for(unit, value)
+
+
+def _look_up(run: Json, name: str) -> float | None:
+    group, _, key = name.partition(".")
+    value: float | None = run[group].get(key) if group in _GROUPS else run["metrics"].get(name)
+    return run["counters"].get(name) if value is None else value
+
+
+def _suffix(name: str) -> str:
+    return next((suffix for suffix in ("_ns", "_bytes") if name.endswith(suffix)), "")
+
+
+def _bare(name: str) -> str:
+    return name.removeprefix("metrics.").removeprefix("counters.")
+
+
+def _words(name: str) -> str:
+    stem = _bare(name).removesuffix(_suffix(name))
+    of, _, summary = stem.rpartition("_")
+    if of and summary in ("mean", "max"):
+        stem = f"{summary}_{of}"
+    return _WORDS.get(stem, stem.replace("_", " "))

@@ -1,0 +1,1 @@
+"""`plot`: writes a folder's figures and tables, and the HTML report that holds them."""

@@ -1,0 +1,147 @@
+"""Writes a folder's figures and tables, each with its data, and the report that holds them."""
+
+import gc
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+
+from ..design.axes import Design
+from ..design.figure_specs import Table
+from ..errors import BadInputError
+from ..figures.chart import Chart, chart
+from ..figures.defaults import default_figures
+from ..figures.drawing import style
+from ..figures.page import compose, pages
+from ..output.files import Outputs
+from ..output.terminal import note
+from ..output.text_table import TextTable
+from ..records.builds import OTHER_BUILD, flag_other_builds
+from ..records.export import csv_text
+from ..records.hosts import by_origin
+from ..records.results import Results
+from ..tables.tabulation import Tabulation
+from ..values import Json
+from .page import SweepSection, report_page
+
+# Of one figure. Its CSV file has the panels that these leave out.
+_MOST_PAGES = 8
+_MOST_POINTS_IN_A_DEFAULT_TABLE = 500
+
+_REPORT = "report.html"
+# Where gmplab 0.1.0 listed the figures and tables that it had written.
+_OLD_LIST = ".plotted"
+
+
+def plot(folder: Path, found: Sequence[Results], builds: Mapping[bool, str]) -> list[Path]:
+    """Returns the PNG files, and then the report.
+
+    `builds` are those of the runners now, by whether they simulate. Runs of others are flagged.
+    """
+    if flag_other_builds([cell for each in found for cell in each.cells], builds):
+        note(
+            f"warning: the runner has been rebuilt since runs in {folder} were made, so they are"
+            f" flagged {OTHER_BUILD}. To measure the present code, sweep into another folder."
+        )
+    # Drawing makes garbage, and each collection would search every record for it.
+    gc.freeze()
+    outputs = _outputs(folder)
+    outputs.require_free(_declared_files({each.name: each.study for each in found}))
+    with outputs:
+        sections = [_write(replace(each, cells=by_origin(each.cells)), outputs) for each in found]
+        report = outputs.write(_REPORT, report_page(sections))
+    # A figure that was renamed must not stay behind with its old numbers.
+    outputs.remove_others()
+    return [*(path for section in sections for path in section.pictures), report]
+
+
+def require_room_to_plot(folder: Path, studies: Mapping[str, Design]) -> None:
+    """For a command that will sweep these, by subfolder or as "", and then plot the folder."""
+    _outputs(folder).require_free(_declared_files(studies))
+
+
+def _outputs(folder: Path) -> Outputs:
+    inherited = []
+    if (folder / _OLD_LIST).is_file():
+        listed = (folder / _OLD_LIST).read_text(encoding="utf-8").splitlines()
+        present = [*folder.glob("figures/*"), *folder.glob("tables/*")]
+        names = {str(path.relative_to(folder)) for path in present}.intersection(listed)
+        inherited = [*names, _REPORT, _OLD_LIST]
+    return Outputs(folder, "plot", inherited=inherited)
+
+
+def _declared_files(studies: Mapping[str, Design]) -> Iterator[str]:
+    """Default figures and later pages depend on the runs, and are checked once they are drawn."""
+    yield _REPORT
+    for name, study in studies.items():
+        for figure in study.specs.figure:
+            stem = f"figures/{_prefix(name)}{figure.name}"
+            yield from (f"{stem}.csv", *style.file_names(stem))
+        for table in study.specs.table:
+            yield from _table_files(_prefix(name) + table.name)
+
+
+def _prefix(subfolder: str) -> str:
+    return f"{subfolder}-" if subfolder else ""
+
+
+def _table_files(name: str) -> list[str]:
+    return [f"tables/{name}.{suffix}" for suffix in ("csv", "md", "tex")]
+
+
+def _write(results: Results, outputs: Outputs) -> SweepSection:
+    specs = results.study.specs
+    section = SweepSection(results, {}, [])
+    prefix = _prefix(results.name)
+    for place, figure in enumerate(specs.figure or default_figures(results)):
+        with _blamed_on(results, "figure", place):
+            whole = chart(results, figure)
+            section.pictures.update(_write_figure(whole, prefix + figure.name, outputs))
+    small = len(results.cells) <= _MOST_POINTS_IN_A_DEFAULT_TABLE
+    for place, table in enumerate(specs.table or [Table(name="comparison")] * small):
+        with _blamed_on(results, "table", place):
+            written = _write_table(Tabulation(results, table), prefix + table.name, outputs)
+            # The report has a fuller comparison of its own.
+            section.tables.extend([written] if specs.table else [])
+    return section
+
+
+@contextmanager
+def _blamed_on(results: Results, what: str, place: int) -> Iterator[None]:
+    """What runs measure is known only now, so some mistakes in a study are found here."""
+    try:
+        yield
+    except BadInputError as error:
+        advice = "Correct the study and repeat the sweep, which will run nothing again."
+        raise results.study.source.error((what, place, "y"), f"{error}\n{advice}") from None
+
+
+def _write_figure(whole: Chart, name: str, outputs: Outputs) -> dict[Path, bytes]:
+    outputs.write(f"figures/{name}.csv", _as_csv(whole.rows()))
+    pictures = {}
+    with style.applied():
+        for number, page in enumerate(islice(pages(whole), _MOST_PAGES), 1):
+            stem = f"figures/{name}" if number == 1 else f"figures/{name}.{number}"
+            png = style.save(compose(page), outputs, stem)
+            pictures[png] = outputs.draft(f"{stem}.svg").read_bytes()
+    if page.span.stop < len(whole.panels):
+        note(
+            f"{name}: only {page.span.stop} of {len(whole.panels):,} panels are drawn, and"
+            " the CSV file has all. Choose among them with a figure's 'where'."
+        )
+    return pictures
+
+
+def _write_table(tabulation: Tabulation, name: str, outputs: Outputs) -> TextTable:
+    data, markdown, latex = _table_files(name)
+    outputs.write(data, _as_csv(tabulation.rows()))
+    table = tabulation.text()
+    outputs.write(markdown, table.markdown())
+    outputs.write(latex, table.latex(name))
+    return table
+
+
+def _as_csv(rows: Iterable[Json]) -> str:
+    rows = list(rows)
+    return csv_text(list(dict.fromkeys(column for row in rows for column in row)), rows)

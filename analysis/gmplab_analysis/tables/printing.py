@@ -1,0 +1,32 @@
+"""What `compare` prints."""
+
+import json
+
+from ..measures import caveats
+from ..measures.differences import settings_table
+from ..measures.measure import Measure, main_measure
+from ..measures.time_split import split_table
+from ..output.terminal import print_table
+from ..records.results import Results
+from . import comparison
+
+
+def print_comparison(results: Results, asked: str | None, *, as_json: bool) -> None:
+    cells = results.cells
+    measure = Measure.parse(asked) if asked else main_measure(cells)
+    measure.check(results.records)
+    if as_json:
+        print(json.dumps(comparison.to_json(cells, "policy", measure)))
+        return
+    ratios = comparison.compare(cells, "policy", measure)
+    runs = caveats.show_runs(len(cell.records) for cell in cells)
+    title = f"{cells[0].resolved['workload']}, {runs} each. {ratios.title}"
+    print_table(title, ratios.header, ratios.rows)
+    split, settings = split_table(cells, "policy"), settings_table(cells, "policy")
+    for table in (split, settings):
+        if table.rows:
+            print_table(table.title, table.header, table.rows)
+    if not settings.rows:
+        print("No setting differs.")
+    for remark in (*split.notes, *comparison.warnings(cells, "policy", measure)):
+        print(remark)

@@ -1,0 +1,137 @@
+"""A study's [[table]]: a row for each point, with its measures and their ratios to a baseline."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from ..design.figure_specs import Table
+from ..measures import caveats
+from ..measures.differences import differences_in_brief
+from ..measures.digits import show_estimate, show_reading
+from ..measures.measure import Measure, main_measure
+from ..measures.readings import Reading, count_ratios, provenance, read, read_ratio
+from ..output.text_table import TextTable
+from ..records import grouping
+from ..records.results import Cell, Results
+from ..statistics import NEGLIGIBLE
+from ..values import Json, show_label, show_place
+
+# A ratio that is higher or lower needs no sign.
+_SIGNS: dict[str | None, tuple[str, str]] = {
+    "no difference": ("=", f"No difference, within {NEGLIGIBLE:.0%}."),
+    "unclear": ("?", "Unclear: a difference is neither shown nor ruled out."),
+    "too few runs": ("‡", "Too few runs to tell."),
+}
+
+
+@dataclass(frozen=True)
+class _Entry:
+    cell: Cell
+    measure: Measure
+    own: Reading
+    # None for the baseline, and in a table without ratios.
+    ratio: Reading | None
+
+    @property
+    def doubted(self) -> Reading:
+        """Its own reading, with the doubts about the ratio too."""
+        ratio = self.ratio or Reading(None)
+        own = self.own.with_objections(ratio.objections)
+        return replace(own, doubts=own.doubts | ratio.doubts)
+
+
+class Tabulation:
+    def __init__(self, results: Results, table: Table) -> None:
+        self._table = table
+        self._title = results.study.title if table.title is None else table.title
+        self._cells = cells = grouping.select(results.cells, table)
+        self._origin = caveats.origin(cells, quick=results.study.quick)
+        self._series = grouping.series_of(results.study, table, [table.across])
+        # Where workloads with and without requests meet, each kind has its column.
+        usual = dict.fromkeys(main_measure([cell]) for cell in cells if cell.ok)
+        self._measures = [*map(Measure.parse, table.y)] or [*usual] or [main_measure(cells)]
+        for measure in self._measures:
+            measure.check(run for cell in cells for run in cell.ok)
+        self._baseline = grouping.baseline_name(cells, self._series, table)
+        self._entries = list(self._read())
+        self._among = count_ratios(entry.ratio for entry in self._entries)
+
+    def text(self) -> TextTable:
+        """The columns are the quantities, or else the values of `across`, with a row for each."""
+        across, series = self._table.across, self._series
+        hidden = (across, series, *grouping.fixed_place(self._table))
+        axes = [axis for axis in self._cells[0].axes if axis not in hidden]
+        rows: dict[tuple[str, ...], dict[str, str]] = {}
+        for entry in self._entries:
+            names = [show_label(entry.cell.axes[axis]) for axis in axes]
+            names.append(grouping.series_name(entry.cell, series))
+            column = across and show_place({across: entry.cell.axes[across]})
+            for quantity, shown in self._quantities(entry).items():
+                row = rows.setdefault((*names, quantity if column else ""), {})
+                row[column or quantity] = shown
+        headings = list(dict.fromkeys(heading for row in rows.values() for heading in row))
+        lines = [[*key, *(row.get(each, "") for each in headings)] for key, row in rows.items()]
+        return TextTable(
+            ". ".join(filter(None, [self._title.rstrip("."), self._origin])),
+            [*axes, series or "policy", "quantity", *headings],
+            [line for line in lines if any(line[-len(headings) :])],
+            self._notes(),
+        ).without_empty_columns()
+
+    def rows(self) -> Iterator[Json]:
+        """The numbers, in the records' own units."""
+        for entry in self._entries:
+            ratio = entry.ratio or Reading(None)
+            yield {
+                **{f"axes.{axis}": label for axis, label in entry.cell.axes.items()},
+                "quantity": str(entry.measure),
+                **entry.own.columns(),
+                **ratio.columns("ratio", "ratio_"),
+                "verdict": ratio.verdict(self._among) or ratio.missing,
+                **provenance(entry.cell, entry.doubted),
+            }
+
+    def _read(self) -> Iterator[_Entry]:
+        for _, group in grouping.group_along(self._cells, self._series):
+            named = {grouping.series_name(cell, self._series): cell for cell in group}
+            baseline = named.get(self._baseline)
+            for cell in group:
+                compared = self._table.ratios and self._series and cell is not baseline
+                for measure in self._measures:
+                    ratio = read_ratio(cell, baseline, measure) if compared else None
+                    own = read(cell, measure, () if self._table.ratios else group)
+                    yield _Entry(cell, measure, own, ratio)
+
+    def _quantities(self, entry: _Entry) -> dict[str, str]:
+        intervals, label = self._table.intervals, entry.measure.label
+        own, ratio = entry.own.missing, ""
+        if entry.own.estimate:
+            own = show_estimate(entry.measure, entry.own.estimate, interval=intervals)
+            own += " †" * bool(entry.own.doubts)
+        if entry.ratio and entry.ratio.estimate:
+            sign, _ = _SIGNS.get(entry.ratio.verdict(self._among), ("", ""))
+            ratio = f"{show_reading(entry.ratio, interval=intervals)} {sign}".rstrip()
+            ratio += " †" * bool(entry.ratio.doubts)
+        elif entry.ratio and entry.own.estimate:
+            ratio = entry.ratio.missing
+        what = f"{label} relative" if len(self._measures) > 1 else "relative"
+        return {label: own, f"{what} to {self._baseline}": ratio}
+
+    def _name(self, cell: Cell) -> str:
+        hidden = (self._series, *grouping.fixed_place(self._table))
+        place = show_place({axis: x for axis, x in cell.axes.items() if axis not in hidden})
+        return grouping.series_name(cell, self._series) + f" ({place})" * bool(place)
+
+    def _notes(self) -> Sequence[str]:
+        readings = [entry.doubted for entry in self._entries]
+        notes = [caveats.method(readings, intervals=self._table.intervals)]
+        notes.append(caveats.correction(self._among))
+        verdicts = {entry.ratio.verdict(self._among) for entry in self._entries if entry.ratio}
+        notes += [f"{sign} {words}" for key, (sign, words) in _SIGNS.items() if key in verdicts]
+        if where := show_place(grouping.fixed_place(self._table)):
+            notes.insert(0, f"At {where}.")
+        if doubts := {doubt for each in readings if each.estimate for doubt in each.doubts}:
+            notes.append(f"† Flagged: {', '.join(sorted(doubts))}.")
+        notes += caveats.withheld((self._name(e.cell), e.doubted) for e in self._entries)
+        notes += caveats.short_runs(readings)
+        notes.append(differences_in_brief(self._cells, self._series))
+        return [*filter(None, notes), *caveats.warnings(self._cells, self._series, advice=False)]

@@ -1,0 +1,1 @@
+"""`check`: looks for lost Gs, stalls and starvation under a scheduler."""

@@ -1,0 +1,1 @@
+"""Compiles a user's C++ file and links it into the programs. See docs/guides/plugins.md."""

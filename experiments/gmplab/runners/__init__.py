@@ -1,0 +1,1 @@
+"""Talks to the two runners, gmplab-native and gmplab-sim, and prints their answers."""

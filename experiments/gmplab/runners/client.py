@@ -1,0 +1,174 @@
+"""Talks to gmplab-native and gmplab-sim: one JSON request in, one JSON line out, one process."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from gmplab_analysis.errors import BadInputError, LabError
+from gmplab_analysis.values import Json, Value
+
+from ..host.installation import NATIVE, SIMULATED, runner_folder
+from ..host.processes import Limits, NoAnswerError, crash, last_line, run_process, tuning_variables
+from ..plugins.programs import is_used, offers, program_folder
+from ..plugins.source import Plugin
+
+RECORD_SCHEMA = 1
+
+# A runner holds all of a message and its answer in memory.
+_REQUESTS_AT_ONCE = 1000
+
+
+@dataclass(frozen=True)
+class Request:
+    """What to run, as the user wrote it."""
+
+    workload: str
+    policy: str = "gmp"
+    machine: str = "native"
+    procs: int = 0
+    settings: Mapping[str, Value] = field(default_factory=dict)
+
+    @property
+    def runner(self) -> str:
+        return NATIVE if self.machine == "native" else SIMULATED
+
+    def to_json(self, seed: int = 1) -> Json:
+        return {
+            "command": "run",
+            "workload": self.workload,
+            "policy": self.policy,
+            "machine": self.machine,
+            "procs": self.procs,
+            "seed": seed,
+            "set": dict(self.settings),
+        }
+
+
+class RefusedError(BadInputError):
+    """A runner would not take a request."""
+
+    def __init__(self, message: str, request: Request) -> None:
+        super().__init__(message, request)  # Both, so that it can come back from a worker.
+        self.request = request
+
+    def __str__(self) -> str:
+        return str(self.args[0])
+
+
+class Runners:
+    """The named runners, up to date. File names in requests are relative to `folder`."""
+
+    def __init__(
+        self,
+        names: Iterable[str] = (NATIVE, SIMULATED),
+        folder: Path = Path(),
+        plugins: Iterable[Plugin] = (),
+        programs: Path | None = None,
+    ) -> None:
+        """Those in `programs`, if that is given, are taken as they are."""
+        self.names = sorted(set(names))
+        self.folder = folder.absolute()
+        self.plugins = list(dict.fromkeys(plugins))
+        self.tuning = tuning_variables()
+        self.programs = programs or runner_folder(*self.names)
+        # Linking a plugin changes a runner's hash. Its build remains that of the plain runner,
+        # and each plugin is accounted for in the points that use it.
+        self._plain_builds: dict[str, str] = {}
+        if self.plugins:
+            self._plain_builds = {name: self.build(name) for name in self.names}
+            self.programs = program_folder(self.names, self.plugins)
+        self._offers = {plugin: offers(plugin, self.names[0]) for plugin in self.plugins}
+
+    def catalogue(self, name: str) -> Json:
+        """Everything that the runner offers, and the hash of its executable."""
+        return self._query(name, {"command": "list"})
+
+    def build(self, name: str) -> str:
+        return self._plain_builds.get(name) or str(self.catalogue(name)["build"])
+
+    def resolve(self, requests: Sequence[Request]) -> list[Json]:
+        """Each request with nothing left to default, and no seed. Runs nothing."""
+        resolved: dict[int, Json] = {}
+        for name in self.names:
+            own = [place for place, each in enumerate(requests) if each.runner == name]
+            for first in range(0, len(own), _REQUESTS_AT_ONCE):
+                places = own[first : first + _REQUESTS_AT_ONCE]
+                asked = [requests[place].to_json() for place in places]
+                answer = self._query(name, {"command": "resolve", "requests": asked})
+                if "error" in answer:
+                    raise RefusedError(answer["error"], requests[places[answer.get("index", 0)]])
+                for place, point in zip(places, answer["points"], strict=True):
+                    point.pop("seed", None)
+                    resolved[place] = point | self._plugins_used_by(point)
+        return [resolved[place] for place in range(len(requests))]
+
+    def run(
+        self,
+        request: Request,
+        seed: int = 1,
+        timeout: float | None = None,
+        memory: int | None = None,
+    ) -> Json:
+        """The run's record. One that crashes, or takes more seconds or bytes, gets one too."""
+        try:
+            record = self._ask(request.runner, request.to_json(seed), Limits(timeout, memory))
+        except NoAnswerError as failure:
+            return failure_record(self.resolve([request])[0], seed, failure)
+        if record["status"] == "bad_input":
+            raise RefusedError(record["error"], request)
+        if "settings" not in record:
+            failed = NoAnswerError(record["status"], record["error"])
+            return failure_record(self.resolve([request])[0], seed, failed)
+        if self.plugins:
+            record["environment"]["build"] = self.build(request.runner)
+        return record | self._plugins_used_by(record)
+
+    def _plugins_used_by(self, point: Json) -> Json:
+        used = [plugin for plugin, offered in self._offers.items() if is_used(offered, point)]
+        return {"plugins": sorted(map(plugin_label, used))} if used else {}
+
+    def _query(self, name: str, message: Json) -> Json:
+        answer = self._ask(name, message, Limits())
+        if answer.pop("status", "ok") == "error":
+            raise LabError(f"{name}: {answer['error']}")
+        return answer
+
+    def _ask(self, name: str, message: Json, limits: Limits) -> Json:
+        command = [self.programs / name]
+        ended = run_process(command, json.dumps(message), self.folder, limits, self.tuning)
+        try:
+            answer = json.loads(last_line(ended))
+        except ValueError:
+            raise crash(ended) from None
+        # A runner that says "ok" and then dies cannot be believed.
+        if not isinstance(answer, dict) or bool(ended.returncode) == (
+            answer.get("status", "ok") == "ok"
+        ):
+            raise crash(ended)
+        return answer
+
+
+def plugin_label(plugin: Plugin) -> str:
+    """How records name it, and the folder in which results keep its source."""
+    return f"{plugin.name}-{plugin.digest[:16]}"
+
+
+def empty_record(resolved: Json, seed: int) -> Json:
+    return {
+        "schema": RECORD_SCHEMA,
+        "status": "ok",
+        **resolved,
+        "seed": seed,
+        "result": {},
+        "metrics": {},
+        "counters": {},
+        "counters_per_p": {},
+        "histograms": {},
+        "flags": [],
+        "environment": {},
+    }
+
+
+def failure_record(resolved: Json, seed: int, failure: NoAnswerError) -> Json:
+    return empty_record(resolved, seed) | {"status": failure.status, "error": str(failure)}

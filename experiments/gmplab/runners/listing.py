@@ -1,0 +1,168 @@
+"""What `list` and `run` print for people."""
+
+import textwrap
+import tomllib
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from operator import itemgetter
+
+from gmplab_analysis.errors import BadInputError, unknown
+from gmplab_analysis.output.terminal import console, print_table
+from gmplab_analysis.units import show
+from gmplab_analysis.values import Json
+
+from ..host.installation import NATIVE, SIMULATED, command_name, shipped_studies
+from .client import Runners
+
+SECTIONS = ("workloads", "presets", "policies", "parameters", "machines", "studies")
+_ACTIVITIES = ("running", "scheduling", "searching", "lock_wait", "blocked", "collector", "idle")
+_SPLIT = {f"time_{name}_ns": name for name in (*_ACTIVITIES, "idle_with_work")}
+
+
+def catalogue(runners: Runners) -> Json:
+    native, simulated = runners.catalogue(NATIVE), runners.catalogue(SIMULATED)
+    machines = {each["name"]: each for each in native["machines"] + simulated["machines"]}
+    return native | {"machines": list(machines.values()), "studies": list(_studies())}
+
+
+def _studies() -> Iterator[Json]:
+    for name, path in shipped_studies().items():
+        title = tomllib.loads(path.read_text(encoding="utf-8")).get("title", "")
+        yield {"name": name, "description": title, "path": str(path)}
+
+
+def select(everything: Json, topic: str | None) -> Json:
+    """A section, the entries of that name or kind, or the parameters with that key or choice."""
+    if topic is None:
+        return everything
+    if topic in SECTIONS:
+        return {topic: everything[topic]}
+    parameters = [parameter for parameter, _ in parameters_of(everything["policies"])]
+    index = everything | {"parameters": everything["parameters"] + parameters}
+    found = {
+        section: entries
+        for section in SECTIONS
+        if (entries := [entry for entry in index[section] if topic in _names(entry)])
+    }
+    if not found:
+        names = [name for each in SECTIONS for entry in index[each] for name in _names(entry)]
+        raise BadInputError(unknown("topic", topic, dict.fromkeys([*SECTIONS, *names])))
+    return found
+
+
+def _names(entry: Json) -> list[str]:
+    names = [entry[key] for key in ("kind", "name", "key") if key in entry]
+    if "kind" in entry:
+        names.append(_title(entry))
+    for choice in entry.get("choices", []):
+        names += [choice, f"{entry['key']}={choice}"]
+    return names
+
+
+def parameters_of(policies: Iterable[Json]) -> list[tuple[Json, list[str]]]:
+    """Each parameter once, with the names of the policies that have it."""
+    found: dict[str, tuple[Json, list[str]]] = {}
+    for policy in policies:
+        for parameter in policy["parameters"]:
+            found.setdefault(repr(parameter), (parameter, []))[1].append(policy["name"])
+    return list(found.values())
+
+
+def _variants(policies: Iterable[Json]) -> list[list[str]]:
+    """A name and a description for each policy and, after each kind, for its choices."""
+    rows = []
+    for _, group in groupby(policies, key=itemgetter("kind")):
+        of_kind = list(group)
+        rows += [[_title(policy), policy["description"]] for policy in of_kind]
+        for parameter, _ in parameters_of(of_kind):
+            if choices := parameter.get("choices"):
+                rows.append([f"{parameter['key']}={'|'.join(choices)}", parameter["meaning"]])
+    return rows
+
+
+def print_catalogue(sections: Json, *, detailed: bool) -> None:
+    for section in filter(sections.__contains__, SECTIONS):
+        entries = sections[section]
+        if section == "parameters":
+            _print_parameters("Parameters", entries)
+        elif detailed and section != "studies":
+            for entry in entries:
+                _print_entry(entry)
+        elif section == "policies":
+            print_table("Policies", ["name", "description"], _variants(entries))
+        else:
+            rows = [[_title(entry), entry["description"]] for entry in entries]
+            print_table(section.capitalize(), ["name", "description"], rows)
+    if not detailed:
+        print(f"For the parameters of one of these: {command_name()} list NAME")
+
+
+def _title(entry: Json) -> str:
+    name = f"{entry['kind']}={entry['name']}" if "kind" in entry else str(entry["name"])
+    return f"{name} (simulated)" if entry.get("simulated") else name
+
+
+def _print_entry(entry: Json) -> None:
+    title = f"{_title(entry)}: {entry['description']}"
+    if entry.get("parameters"):
+        _print_parameters(title, entry["parameters"])
+    elif entry.get("settings"):
+        print_table(
+            title, ["setting", "value"], [[k, spelling(v)] for k, v in entry["settings"].items()]
+        )
+    else:
+        console().print(title + "\n", style="bold")
+
+
+def _print_parameters(title: str, parameters: Iterable[Json]) -> None:
+    rows = [
+        [each["key"], spelling(each["default"]), allowed(each), each["meaning"]]
+        for each in parameters
+    ]
+    print_table(title, ["key", "default", "allowed", "meaning"], rows)
+
+
+def allowed(parameter: Json) -> str:
+    if parameter.get("choices"):
+        return ", ".join(parameter["choices"])
+    if parameter["type"] in ("boolean", "text"):
+        return "true, false" if parameter["type"] == "boolean" else "text"
+    span = f"{spelling(parameter['minimum'])} to {spelling(parameter['maximum'])}"
+    return f"{span} {parameter.get('unit') or ''}".rstrip()
+
+
+def spelling(value: object) -> str:
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def print_record(record: Json) -> None:
+    machine = f"simulated {record['machine']}" if record["simulated"] else "native"
+    print(
+        f"{record['workload']} under {record['policy']}, {machine},"
+        f" procs {record['procs']}, seed {record['seed']}: {record['status']}"
+    )
+    metrics = record["metrics"]
+    parts = {
+        "result": [f"{name}={spelling(value)}" for name, value in record["result"].items()],
+        "metrics": [_measured(*item) for item in metrics.items() if item[0] not in _SPLIT],
+        "time": _shares(metrics),
+        "counters": [_measured(*item) for item in record["counters"].items() if item[1]],
+        "flags": record["flags"],
+    }
+    for name, items in parts.items():
+        if items:
+            text = textwrap.fill(
+                "  ".join(items), 100, initial_indent=" " * 10, subsequent_indent=" " * 10
+            )
+            print(f"{name:10}{text.lstrip()}")
+
+
+def _shares(metrics: Json) -> list[str]:
+    times = {name: metrics[key] for key, name in _SPLIT.items() if metrics.get(key)}
+    whole = sum(times.values()) - times.get("idle_with_work", 0)
+    return [f"{name}={time / whole:.1%}" for name, time in times.items()]
+
+
+def _measured(name: str, value: float) -> str:
+    stem = name.removesuffix("_ns").removesuffix("_bytes")
+    return f"{stem}={show(name, value).replace(' ', '')}"

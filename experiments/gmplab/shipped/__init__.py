@@ -1,0 +1,1 @@
+"""The commands that sweep and plot the studies which come with gmplab."""

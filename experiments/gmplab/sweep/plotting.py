@@ -1,0 +1,31 @@
+"""Hands a sweep's folder to analysis, which draws its figures and writes its report."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from gmplab_analysis.errors import LabError
+
+from ..host.installation import NATIVE, SIMULATED, built_runner_folder
+from ..runners.client import Runners
+from ..store.reading import read_results
+
+
+def plot_folder(folder: Path, *, any_build: bool = False) -> list[Path]:
+    """Returns the PNG files, and then the report.
+
+    Runs that another build of the runner made are flagged, unless `any_build` is set.
+    """
+    from gmplab_analysis.report.plot import plot
+
+    return plot(folder, read_results(folder, brief=True), {} if any_build else _present_builds())
+
+
+def _present_builds() -> dict[bool, str]:
+    """By whether the runner is the simulated one. Builds nothing, and leaves out a missing one."""
+    builds = {}
+    for name in (NATIVE, SIMULATED):
+        folder = built_runner_folder(name)
+        # Results can be plotted on a host where no runner works.
+        with suppress(LabError, OSError):
+            builds[name == SIMULATED] = Runners([name], programs=folder).build(name)
+    return builds
