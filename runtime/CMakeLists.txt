@@ -7,8 +7,8 @@ set(hot_sources
   scheduler/api/calls.cpp scheduler/dispatch.cpp scheduler/state/g_pool.cpp scheduler/gate.cpp
   scheduler/queues.cpp scheduler/search.cpp scheduler/spawn.cpp scheduler/wake.cpp
   sync/mutex.cpp sync/wait_group.cpp policy/fifo.cpp policy/ring.cpp
-  platform/sim/calls/atomics.cpp platform/sim/memory/caches.cpp platform/sim/simulation.cpp
-  platform/sim/calls/threads.cpp)
+  platform/sim/calls/atomics.cpp platform/sim/calls/clock.cpp platform/sim/calls/memory.cpp
+  platform/sim/calls/threads.cpp platform/sim/memory/caches.cpp platform/sim/simulation.cpp)
 
 foreach(platform IN LISTS GMPLAB_PLATFORMS)
   set(library gmplab-runtime-${platform})

@@ -3,10 +3,10 @@
 # gmplab-workloads-portable: the sources that use none of a platform's inline calls, and so can be
 # compiled once for both platforms.
 set(portable_sources
-  http/message.cpp
-  open_loop/draws.cpp open_loop/ledger.cpp open_loop/service.cpp open_loop/synthetic.cpp
+  http/message.cpp open_loop/draws.cpp open_loop/ledger.cpp open_loop/service.cpp
+  open_loop/synthetic_arrivals.cpp
   replay/columns.cpp replay/csv.cpp replay/decimal.cpp replay/playback.cpp replay/trace.cpp
-  uts/growth.cpp uts/node.cpp uts/trees.cpp)
+  uts/growth.cpp uts/trees.cpp)
 add_library(gmplab-workloads-portable OBJECT ${portable_sources})
 target_compile_features(gmplab-workloads-portable PRIVATE cxx_std_20)
 target_include_directories(gmplab-workloads-portable PUBLIC . "${PROJECT_SOURCE_DIR}/runtime/include")

@@ -3,7 +3,6 @@
 // The cache is full before the traffic starts. Each request builds new entries and puts them in
 // place of random ones, so the live bytes stay the same and every byte allocated makes one garbage.
 
-#include <algorithm>
 #include <array>
 #include <gmplab/gc.hpp>
 
@@ -45,10 +44,8 @@ int entries_in(const Settings& settings, const std::string& key) {
 class CollectedRequests : public Requests {
  public:
   static std::vector<Parameter> parameters() {
-    std::vector<Parameter> all = Requests::parameters();
     // `load` leaves out allocating and collecting, which would saturate a P at the usual mean.
-    std::ranges::find(all, "mean", &Parameter::key)->fallback =
-        Duration(std::chrono::microseconds(100));
+    std::vector<Parameter> all = Requests::parameters(/*mean=*/"100us");
     all.push_back(Parameter::size("live", "8MiB", "1KiB", "64GiB", "The size of the cache"));
     all.push_back(Parameter::size("allocate", "4KiB", "0B", "1GiB", "What a request allocates"));
     return all;

@@ -17,7 +17,8 @@ class Syscalls : public Workload {
         blockers_(std::llround(setup.settings.real("blockers") * tasks_)),
         block_(setup.settings.duration("block")),
         grain_(setup.settings.duration("grain")),
-        tallies_(setup.procs) {}
+        resumes_(setup.procs),
+        computations_(setup.procs) {}
 
   void run() override {
     WaitGroup running(tasks_);
@@ -33,36 +34,26 @@ class Syscalls : public Workload {
 
   void report(Report& report) const override {
     Histogram resumes;
-    std::int64_t computations = 0;
-    tallies_.for_each([&](const Tally& tally) {
-      resumes.merge(tally.resumes);
-      computations += tally.computations;
-    });
+    resumes_.for_each([&](const Histogram& own) { resumes.merge(own); });
     report.ops = tasks_ * rounds_;
     report.check("calls", resumes.count(), blockers_ * rounds_);
-    report.check("computations", computations, (tasks_ - blockers_) * rounds_);
+    report.check("computations", computations_.sum(), (tasks_ - blockers_) * rounds_);
     report.add_distribution("resume", resumes);
   }
 
  private:
-  struct Tally {
-    /// From the end of a call until its G runs again.
-    Histogram resumes;
-    std::int64_t computations = 0;
-  };
-
   void call() {
     const Time returned = blocking([this] {
       block_thread(block_);
       return Clock::now();
     });
     const Duration resume = Clock::now() - returned;
-    tallies_.local().resumes.add(resume);
+    resumes_.local().add(resume);
   }
 
   void compute() {
     work(grain_);
-    ++tallies_.local().computations;
+    ++computations_.local();
   }
 
   std::int64_t tasks_;
@@ -70,7 +61,9 @@ class Syscalls : public Workload {
   std::int64_t blockers_;
   Duration block_;
   Duration grain_;
-  PerP<Tally> tallies_;
+  /// From the end of a call until its G runs again.
+  PerP<Histogram> resumes_;
+  PerP<std::int64_t> computations_;
 };
 
 const Register<Syscalls> registered(

@@ -16,7 +16,8 @@ class Timers : public Workload {
         sleep_(setup.settings.duration("sleep")),
         grain_(setup.settings.duration("grain")),
         random_(setup.seed),
-        tallies_(setup.procs) {}
+        lateness_(setup.procs),
+        early_(setup.procs) {}
 
   void run() override {
     WaitGroup running(tasks_);
@@ -33,31 +34,21 @@ class Timers : public Workload {
 
   void report(Report& report) const override {
     Histogram lateness;
-    std::int64_t early = 0;
-    tallies_.for_each([&](const Tally& tally) {
-      lateness.merge(tally.lateness);
-      early += tally.early;
-    });
+    lateness_.for_each([&](const Histogram& own) { lateness.merge(own); });
     report.ops = tasks_ * rounds_;
     report.check("sleeps", lateness.count(), report.ops);
-    report.check("early", early, 0);
+    report.check("early", early_.sum(), 0);
     report.add_distribution("lateness", lateness);
     report.flag_few_samples(lateness);
   }
 
  private:
-  struct Tally {
-    Histogram lateness;
-    std::int64_t early = 0;
-  };
-
   void sleep_and_work() {
     const Time due = Clock::now() + sleep_;
     sleep_until(due);
     const Time woken = Clock::now();
-    Tally& tally = tallies_.local();
-    tally.lateness.add(woken - due);
-    if (woken < due) ++tally.early;
+    lateness_.local().add(woken - due);
+    if (woken < due) ++early_.local();
     work(grain_);
   }
 
@@ -66,7 +57,8 @@ class Timers : public Workload {
   Duration sleep_;
   Duration grain_;
   Random random_;
-  PerP<Tally> tallies_;
+  PerP<Histogram> lateness_;
+  PerP<std::int64_t> early_;
 };
 
 const Register<Timers> registered(

@@ -81,15 +81,7 @@ Value parse_number(const Parameter& parameter, std::string_view text) {
                              describe(flaw, parameter.type), describe_allowed(parameter)));
 }
 
-std::string parse_choice(const std::string& key, const std::vector<std::string>& choices,
-                         std::string_view text) {
-  if (std::find(choices.begin(), choices.end(), text) == choices.end()) {
-    reject_unknown(key + " value", text, choices);
-  }
-  return std::string(text);
-}
-
-/// It suggests nothing, since the nearest word to "no" is "true".
+/// Unlike a choice, it suggests no correction: the word nearest to "no" is "true".
 bool parse_boolean(const std::string& key, std::string_view text) {
   if (text != "true" && text != "false") {
     throw BadInput(fmt::format("{} is '{}', but has to be true or false", key, text));
@@ -184,9 +176,11 @@ Parameter Parameter::file(std::string key, std::string meaning) {
 
 Value Parameter::parse(std::string_view typed) const {
   if (type == Type::text || type == Type::file) return std::string(typed);
-  if (type == Type::choice) return parse_choice(key, choices, trimmed(typed));
-  if (type == Type::boolean) return parse_boolean(key, trimmed(typed));
-  return parse_number(*this, trimmed(typed));
+  const std::string_view word = trimmed(typed);
+  if (type == Type::boolean) return parse_boolean(key, word);
+  if (type != Type::choice) return parse_number(*this, word);
+  if (std::ranges::find(choices, word) != choices.end()) return std::string(word);
+  reject_unknown(key + " value", word, choices);
 }
 
 std::vector<Parameter> with_prefix(std::string_view prefix, std::vector<Parameter> parameters) {

@@ -8,12 +8,11 @@ namespace gmplab {
 namespace {
 
 const Parameter& find(const std::vector<Parameter>& parameters, const std::string& key) {
+  std::vector<std::string> keys;
   for (const Parameter& parameter : parameters) {
     if (parameter.key == key) return parameter;
+    keys.push_back(parameter.key);
   }
-  std::vector<std::string> keys;
-  keys.reserve(parameters.size());
-  for (const Parameter& parameter : parameters) keys.push_back(parameter.key);
   reject_unknown("setting", key, keys);
 }
 

@@ -1,4 +1,4 @@
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <gmplab/errors.hpp>
@@ -34,17 +34,14 @@ const std::string& nearest(std::string_view typed, const std::vector<std::string
 /// A long list keeps the family of `near` in full, and shows each other one as "family.*".
 std::string list(const std::vector<std::string>& known, std::string_view near) {
   std::vector<std::string> shown;
-  std::string text;
   for (std::string name : known) {
     const std::string_view family = first_part(name);
     if (known.size() > longest_list && family != name && family != first_part(near)) {
       name = fmt::format("{}.*", family);
     }
-    if (std::find(shown.begin(), shown.end(), name) != shown.end()) continue;
-    text.append(text.empty() ? "" : ", ").append(name);
-    shown.push_back(std::move(name));
+    if (std::ranges::find(shown, name) == shown.end()) shown.push_back(std::move(name));
   }
-  return text;
+  return fmt::to_string(fmt::join(shown, ", "));
 }
 
 }  // namespace

@@ -27,7 +27,7 @@ std::ptrdiff_t checked(std::ptrdiff_t result, const char* action) {
                           fmt::format("the generator cannot {}", action));
 }
 
-/// All that went before has been answered, so there is room for it.
+/// The connection has no unanswered request, so the whole of this one fits its buffer.
 void send_request(int descriptor, std::string_view path) {
   const std::string request = format_request(path);
   if (platform::send(descriptor, request) != std::ssize(request)) {
@@ -37,7 +37,8 @@ void send_request(int descriptor, std::string_view path) {
 
 }  // namespace
 
-Generator::Generator(const traffic::Plan& plan, traffic::Ledger& ledger, Observed& observed)
+Generator::Generator(const traffic::SyntheticArrivals& plan, traffic::Ledger& ledger,
+                     Observed& observed)
     : arrivals_(plan), unsent_(plan), ledger_(ledger), observed_(observed) {}
 
 Generator::~Generator() {
@@ -59,7 +60,7 @@ void Generator::connect(std::uint16_t port, std::size_t connections) {
 void Generator::offer(Duration drain) {
   origin_ = Clock::now();
   while (const auto request = arrivals_.next()) {
-    // Once at least, so that replies are timed even while the generator is behind.
+    // It collects at least once, so that replies are timed even while the generator is behind.
     do {
       collect(origin_ + request->arrival);
     } while (elapsed() < request->arrival);

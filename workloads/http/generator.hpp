@@ -6,10 +6,9 @@
 #include <gmplab/platform/socket.hpp>
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "open_loop/ledger.hpp"
-#include "open_loop/synthetic.hpp"
+#include "open_loop/synthetic_arrivals.hpp"
 
 namespace gmplab::http {
 
@@ -29,7 +28,7 @@ struct Observed {
 class Generator {
  public:
   /// `observed.log.has_own_cpu` says whether it may busy-wait.
-  Generator(const traffic::Plan& plan, traffic::Ledger& ledger, Observed& observed);
+  Generator(const traffic::SyntheticArrivals& plan, traffic::Ledger& ledger, Observed& observed);
   Generator(const Generator&) = delete;
   Generator& operator=(const Generator&) = delete;
   ~Generator();
@@ -55,9 +54,9 @@ class Generator {
   void collect(Time deadline);
   void receive(Connection& connection);
 
-  traffic::Plan arrivals_;
+  traffic::SyntheticArrivals arrivals_;
   /// The same plan, behind by the requests that wait for a connection.
-  traffic::Plan unsent_;
+  traffic::SyntheticArrivals unsent_;
   std::int64_t waiting_ = 0;
   std::int64_t finished_ = 0;
   traffic::Ledger& ledger_;

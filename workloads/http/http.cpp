@@ -5,7 +5,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <exception>
 #include <gmplab/gmplab.hpp>
 #include <gmplab/workload.hpp>
@@ -39,13 +38,11 @@ void check_mode(const Setup& setup, bool serves) {
 void check_descriptors(std::int64_t connections, std::int64_t limit) {
   const std::int64_t needed = 2 * connections + other_descriptors;
   if (needed <= limit) return;
-  throw BadInput(
-      fmt::format("workload.connections is {}, which takes {} descriptors as both ends are in this "
-                  "process, but "
-                  "its hard limit is {}; raise 'ulimit -Hn', which takes privilege, use at most {} "
-                  "connections, "
-                  "or set workload.serve and connect from another process",
-                  connections, needed, limit, (limit - other_descriptors) / 2));
+  throw BadInput(fmt::format(
+      "workload.connections is {}, which takes {} descriptors as both ends are in this "
+      "process, but its hard limit is {}; raise 'ulimit -Hn', which takes privilege, "
+      "use at most {} connections, or set workload.serve and connect from another process",
+      connections, needed, limit, (limit - other_descriptors) / 2));
 }
 
 class Http : public Workload {
@@ -114,7 +111,7 @@ class Http : public Workload {
   Duration drain_;
   Duration serve_;
   std::uint16_t port_;
-  const traffic::Plan plan_;
+  const traffic::SyntheticArrivals plan_;
   std::unique_ptr<traffic::Ledger> ledger_;
   http::Server server_;
   /// Only the generator writes it.
@@ -122,9 +119,8 @@ class Http : public Workload {
 };
 
 std::vector<Parameter> parameters() {
-  std::vector<Parameter> all = traffic::Plan::parameters();
   // `load` leaves out a request's system calls, which would be half as long as the usual mean.
-  std::ranges::find(all, "mean", &Parameter::key)->fallback = Duration(100us);
+  std::vector<Parameter> all = traffic::SyntheticArrivals::parameters(/*mean=*/"100us");
   all.insert(
       all.end(),
       {Parameter::integer("connections", 100, 1, 1'000'000, "connections",

@@ -24,12 +24,6 @@ void linger(const net::Conn& conn, std::span<char> scrap) {
 
 }  // namespace
 
-Server::Tally& Server::Tally::operator+=(const Tally& other) {
-  replies += other.replies;
-  refusals += other.refusals;
-  return *this;
-}
-
 std::uint16_t Server::start(std::uint16_t port) {
   auto [listener, error] = net::listen({port});
   if (error) throw std::system_error(error, fmt::format("cannot listen on 127.0.0.1:{}", port));
@@ -42,7 +36,7 @@ void Server::report(workload::Report& report) const {
   report.metrics["connections_accepted"] = accepted_;
   report.metrics["connections_peak"] = most_open_;
   report.metrics["accept_errors"] = accept_errors_;
-  report.metrics["refused_requests"] = tallies_.sum().refusals;
+  report.metrics["refused_requests"] = refusals_.sum();
 }
 
 void Server::accept_all(const net::Listener& listener) {
@@ -89,8 +83,7 @@ bool Server::answer(const net::Conn& conn, Head head, std::int64_t spare_index) 
       head.status = Status::not_found;
     }
   }
-  Tally& tally = tallies_.local();
-  ++(head.status == Status::ok ? tally.replies : tally.refusals);
+  ++(head.status == Status::ok ? replies_ : refusals_).local();
   return !conn.write(format_reply(head, served)).error;
 }
 

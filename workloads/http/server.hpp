@@ -7,7 +7,7 @@
 #include <gmplab/workload.hpp>
 
 #include "http/message.hpp"
-#include "open_loop/synthetic.hpp"
+#include "open_loop/synthetic_arrivals.hpp"
 
 namespace gmplab::http {
 
@@ -18,31 +18,26 @@ namespace gmplab::http {
 ///     /ping   does none
 class Server {
  public:
-  Server(const traffic::Plan& plan, int procs) : plan_(plan), tallies_(procs) {}
+  Server(const traffic::SyntheticArrivals& plan, int procs)
+      : plan_(plan), replies_(procs), refusals_(procs) {}
 
   /// Serves from now until the end of the run. Returns the port, which is any free one for 0.
   std::uint16_t start(std::uint16_t port);
 
   // After the run.
 
-  std::int64_t replies() const { return tallies_.sum().replies; }
+  std::int64_t replies() const { return replies_.sum(); }
   void report(workload::Report& report) const;
 
  private:
-  struct Tally {
-    Tally& operator+=(const Tally& other);
-
-    std::int64_t replies = 0;
-    std::int64_t refusals = 0;
-  };
-
   void accept_all(const net::Listener& listener);
   void converse(const net::Conn& conn, std::int64_t first_index);
   bool answer(const net::Conn& conn, Head head, std::int64_t spare_index);
   Duration perform(std::int64_t index) const;
 
-  const traffic::Plan& plan_;
-  PerP<Tally> tallies_;
+  const traffic::SyntheticArrivals& plan_;
+  PerP<std::int64_t> replies_;
+  PerP<std::int64_t> refusals_;
   Atomic<std::int64_t> open_{0};
 
   // Only the G that accepts writes these.

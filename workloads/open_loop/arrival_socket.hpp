@@ -7,8 +7,8 @@
 
 namespace gmplab::workload {
 
-/// A connection on loopback, by which a generator tells a G of each arrival with one byte. So the
-/// news comes through the network poller, which is the only way into Go's scheduler from outside.
+/// A loopback connection on which the generator sends one byte for each arrival. A G thus learns of
+/// it through the network poller, which is the only way into Go's scheduler from outside.
 class ArrivalSocket {
  public:
   /// Only a G may make one. Throws std::system_error.
@@ -17,7 +17,7 @@ class ArrivalSocket {
   ArrivalSocket& operator=(const ArrivalSocket&) = delete;
   ~ArrivalSocket();
 
-  // The generator's side. Without room, `send` waits. It gives false if the connection has failed.
+  // The generator's side. `send` waits for room, and returns false if the connection has failed.
   bool send(const OutsideThread& thread);
   void hang_up() const;
 
@@ -33,7 +33,7 @@ class ArrivalSocket {
     }
   }
 
-  /// Once both sides are done. Throws std::system_error if either has failed.
+  /// Call it when both sides are done. Throws std::system_error if either has failed.
   void check() const;
 
  private:

@@ -11,11 +11,11 @@ namespace gmplab::traffic {
 inline constexpr std::chrono::seconds longest_traffic{1'000'000};
 
 struct Request {
-  /// In the order of arrival, from 0.
+  /// Its number, in the order of arrival from 0.
   std::int64_t index;
-  /// From the start of the traffic.
+  /// When it arrives, counted from the start of the traffic.
   Duration arrival;
-  /// Of all its tasks together.
+  /// The computation that it needs, in all its tasks together.
   Duration service;
 };
 
@@ -25,18 +25,18 @@ class Arrivals {
  public:
   virtual ~Arrivals() = default;
 
-  /// It goes on from where this one stands.
+  /// A copy, which continues from the same request as this one.
   virtual std::unique_ptr<Arrivals> copy() const = 0;
-  /// Empty once they are through.
+  /// The next request; empty after the last.
   virtual std::optional<Request> next() = 0;
-  /// Once they are through: the end of the time that they cover.
+  /// When the traffic ends. Call it only after `next` has come to the end.
   virtual Duration end() const = 0;
 
   /// Requests that arrive before this are served, but not measured.
   virtual Duration warmup() const = 0;
   /// How many requests arrive at the same instant as a typical one, itself included.
   virtual double burst() const = 0;
-  /// Of one task.
+  /// The mean service time of one task.
   virtual Duration mean_service() const = 0;
 };
 

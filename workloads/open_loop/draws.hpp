@@ -7,7 +7,7 @@
 
 namespace gmplab::traffic {
 
-/// For `x` above zero. Both are good to 13 digits or more.
+/// The natural logarithm, for `x` above zero. It and `portable_exp` are good to 13 digits.
 double portable_log(double x);
 /// For `x` within ±700.
 double portable_exp(double x);

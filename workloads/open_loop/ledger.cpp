@@ -101,7 +101,7 @@ void Ledger::report_flow(Report& report, const std::string& name, const Flow& fl
   report.metrics[name + "_per_s"] = flow.requests() * 1e9 / window;
 }
 
-/// In both halves of the window, by more than chance moves a queue that just keeps up.
+/// Whether the backlog grew in both halves of the window, and by more than chance explains.
 bool Ledger::backlog_grew(const Flow& arrived, const Flow& completed) const {
   const auto grew = [&](std::size_t half) {
     const double came = arrived.by_half[half];

@@ -36,11 +36,11 @@ struct Tally {
 
   Histogram latency;
   Flow completed;
-  /// Warm-up included.
+  /// The service that they got, warm-up included.
   Duration served{0};
 };
 
-/// What the generator has to say of itself.
+/// How well the generator kept to its plan, and what it cost.
 struct GeneratorLog {
   bool has_own_cpu = false;
   /// From the planned arrival of each measured request until it was submitted.
@@ -53,10 +53,10 @@ struct GeneratorLog {
 /// Accounts for every request, and turns that into the record's figures and flags.
 class Ledger {
  public:
-  /// Goes through all the arrivals.
+  /// Plays a copy of `arrivals` to its end, to count the requests and find the measured window.
   Ledger(const Arrivals& arrivals, int procs);
 
-  /// Warm-up included.
+  /// How many there are, warm-up included.
   std::int64_t requests() const { return std::ssize(times_finished_); }
   bool measures(const Request& request) const { return request.arrival >= measured_.start; }
 
@@ -72,7 +72,7 @@ class Ledger {
   std::unique_ptr<const Arrivals> arrivals_;
   int procs_;
   Window measured_;
-  /// By request.
+  /// How often each request has finished.
   std::vector<std::uint8_t> times_finished_;
 };
 

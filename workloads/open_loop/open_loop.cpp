@@ -1,6 +1,6 @@
 #include "open_loop/open_loop.hpp"
 
-#include "open_loop/synthetic.hpp"
+#include "open_loop/synthetic_arrivals.hpp"
 
 namespace gmplab::workload {
 
@@ -25,7 +25,8 @@ OpenLoop::OpenLoop(const Setup& setup, const traffic::Arrivals& arrivals)
       through_poller_(setup.settings.text("arrive") == "poller"),
       tallies_(setup.procs),
       finished_(setup.procs),
-      router_(setup.settings.text("arrive"), setup.procs, traffic::Plan::spare_random(setup.seed)) {
+      router_(setup.settings.text("arrive"), setup.procs,
+              traffic::SyntheticArrivals::spare_random(setup.seed)) {
   const Duration start = arrivals.warmup() + setup.settings.duration("stall_at");
   Window& stall = setup.settings.text("stall_in") == "server" ? server_stall_ : generator_stall_;
   stall = {start, start + setup.settings.duration("stall")};

@@ -59,14 +59,14 @@ class OpenLoop : public Workload {
   void prepare() override { ledger_ = std::make_unique<traffic::Ledger>(*arrivals_, procs_); }
 
   void run() override {
-    std::optional<ArrivalSocket> wire;
-    if (through_poller_) wire.emplace();
+    std::optional<ArrivalSocket> socket;
+    if (through_poller_) socket.emplace();
     WaitGroup generating(1);
     const OutsideThread generator([&](const OutsideThread& thread) {
       origin_ = Clock::now();
-      if (wire) {
-        generate(thread, [&](const Request& /*request*/) { return wire->send(thread); });
-        wire->hang_up();
+      if (socket) {
+        generate(thread, [&](const Request& /*request*/) { return socket->send(thread); });
+        socket->hang_up();
       } else {
         generate(thread, [&](const Request& request) { return submit_g(request); });
       }
@@ -75,9 +75,9 @@ class OpenLoop : public Workload {
       generating.done();
     });
     generator_.has_own_cpu = generator.has_own_cpu();
-    if (wire) receive(*wire);
+    if (socket) receive(*socket);
     generating.wait();
-    if (wire) wire->check();
+    if (socket) socket->check();
   }
 
   void report(Report& report) const override {
@@ -90,18 +90,18 @@ class OpenLoop : public Workload {
   /// When the generator stopped waiting for the last requests, in the plan's time.
   Duration closed_at() const { return generator_.closed_at; }
 
-  /// Computes for so long, unless the request has been given up. Returns `service`.
+  /// Computes for `service`, unless the generator has stopped waiting. Returns `service`.
   Duration perform(Duration service) const {
     if (!closed_.load()) work(service);
     return service;
   }
 
  private:
-  /// For the request's G, on the thread that starts it. The router chooses the P.
+  /// The options of the request's G, except for its P. Called on the thread that starts that G.
   virtual GoOptions options_for(const Request& /*request*/) const { return {}; }
-  /// On the request's G. Returns the service that it has performed.
+  /// Serves the request, on its own G. Returns the service that it has performed.
   virtual Duration handle(const Request& request) = 0;
-  /// On that G too, unless the request has been given up.
+  /// Called on that G afterwards, unless the generator has stopped waiting for the request.
   virtual void on_finish(const Request& /*request*/, Duration /*latency*/) {}
 
   Duration elapsed() const { return Clock::now() - origin_; }
@@ -146,9 +146,9 @@ class OpenLoop : public Workload {
 
   // The server's side.
 
-  void receive(ArrivalSocket& wire) {
+  void receive(ArrivalSocket& socket) {
     const auto arrivals = arrivals_->copy();
-    wire.receive_all([&] {
+    socket.receive_all([&] {
       if (const auto request = arrivals->next()) {
         go(options_for(*request), [this, request = *request] { serve(request); });
       }
@@ -166,7 +166,7 @@ class OpenLoop : public Workload {
     finished_.local().fetch_add(1);
   }
 
-  /// Outside `blocking`, so that the P stands still too, as it would if the process were paused.
+  /// It blocks without `blocking`, so that the P stands still too, as if the process were paused.
   void hold_through_stall() const {
     const Duration now = elapsed();
     if (server_stall_.holds(now)) block_thread(server_stall_.end - now);

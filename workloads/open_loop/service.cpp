@@ -41,9 +41,9 @@ void check_unused(const workload::Setup& setup) {
 
 }  // namespace
 
-std::vector<Parameter> Service::parameters() {
+std::vector<Parameter> Service::parameters(std::string_view mean) {
   return {
-      Parameter::duration("mean", "20us", "1ns", "10s", "The mean service time of a task"),
+      Parameter::duration("mean", mean, "1ns", "10s", "The mean service time of a task"),
       Parameter::choice("service", shape_names(), "The distribution of service times"),
       Parameter::real("long_share", 0.005, 0, 1, "share",
                       "bimodal: the share of tasks that are long"),

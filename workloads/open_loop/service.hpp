@@ -11,7 +11,7 @@ namespace gmplab::traffic {
 /// The distribution of a task's service time. Every shape is scaled to the same mean.
 class Service {
  public:
-  static std::vector<Parameter> parameters();
+  static std::vector<Parameter> parameters(std::string_view mean);
   /// Throws BadInput.
   explicit Service(const workload::Setup& setup);
 

@@ -16,7 +16,7 @@ namespace gmplab::traffic {
 
 /// What is wrong with a trace. Whoever knows the file's name makes a BadInput of it.
 struct Flaw {
-  /// From 1.
+  /// Counted from 1.
   std::size_t line;
   std::string cause;
 };
@@ -27,9 +27,9 @@ enum class Field : std::uint8_t { arrival, service, blocking, priority, deadline
 enum class Origin : std::uint8_t { unstated, arrival, clock };
 
 struct Column {
-  /// From 0.
+  /// Its index in a row.
   std::size_t place = 0;
-  /// As it was written.
+  /// The header cell, as it was written.
   std::string_view name;
   std::optional<Duration> unit;
   Origin origin = Origin::unstated;
@@ -37,15 +37,15 @@ struct Column {
 
 struct Header {
   std::size_t line = 0;
-  /// Up to its last cell that is not empty.
+  /// How many cells it has, up to the last that is not empty.
   std::size_t width = 0;
   /// It always has the arrival and the service.
   std::map<Field, Column> columns;
-  /// Stands after the header.
+  /// A reader that continues with the row after the header.
   CsvReader rows;
 };
 
-/// Finds the delimiter too. Throws Flaw.
+/// Finds the header, and with it the delimiter. Throws Flaw.
 Header read_header(std::string_view text);
 
 /// "us", "µs", "MSEC", "seconds".

@@ -9,7 +9,7 @@ namespace {
 constexpr std::string_view byte_order_mark = "\ufeff";
 constexpr std::array<std::string_view, 4> blanks{" ", "\t", "\u00a0", "\u202f"};
 
-/// Of a cell that starts with a quote.
+/// The position of the quote that closes a cell which starts with one.
 std::size_t closing_quote(std::string_view text) {
   std::size_t at = text.find('"', 1);
   while (at != std::string_view::npos && text.substr(at).starts_with("\"\"")) {
@@ -18,7 +18,7 @@ std::size_t closing_quote(std::string_view text) {
   return at;
 }
 
-/// A row that starts with a spreadsheet's "#DIV/0!", "#N/A" or "####", in any language, is not one.
+/// Whether the line is a comment. A spreadsheet's "#DIV/0!", "#N/A" or "####" does not start one.
 bool is_comment(std::string_view text, char delimiter) {
   if (!text.starts_with('#')) return false;
   const std::string_view line = text.substr(0, text.find_first_of("\n\r"));

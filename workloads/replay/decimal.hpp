@@ -10,7 +10,7 @@ namespace gmplab::traffic {
 /// hold the nanoseconds of a date.
 class Decimal {
  public:
-  /// Removes one from the front of `text`, if there is one.
+  /// Reads a number from the front of `text` and removes it, if there is one.
   static std::optional<Decimal> take(std::string_view& text);
 
   /// The product, to the nearest integer. Empty if it is so large that a difference could overflow.

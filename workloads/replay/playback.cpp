@@ -44,11 +44,11 @@ Playback::Recording::Recording(Trace read) : trace(std::move(read)) {
     last = request.arrival;
   }
   burst /= size;
-  // The last request has a gap after it too. Where there are none, it has its service.
+  // The trace ends one mean gap after its last request, or one mean service if it has no gaps.
   length = last + std::max(last > 0ns ? last / (size - 1) : service / size, 1ns);
 }
 
-/// A sweep checks thousands of points on a few traces.
+/// Reads each trace only once, since a sweep checks thousands of points on a few of them.
 std::shared_ptr<const Playback::Recording> Playback::open(const Settings& settings) {
   using Key = std::pair<std::string, std::optional<Duration>>;
   static std::map<Key, std::shared_ptr<const Recording>> opened;

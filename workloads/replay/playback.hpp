@@ -24,7 +24,7 @@ class Playback final : public Arrivals {
   double burst() const override { return recording_->burst; }
   Duration mean_service() const override { return recording_->service / size(); }
 
-  /// A request's index is its place in this.
+  /// A request's index is its place in this trace.
   const Trace& trace() const { return recording_->trace; }
 
  private:

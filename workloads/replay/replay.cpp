@@ -18,11 +18,11 @@ namespace {
 using traffic::Playback;
 using traffic::TracedRequest;
 
-/// With more, priorities are a ranking of the requests rather than classes of them.
+/// Results are given for each priority only if the trace has at most this many.
 constexpr std::size_t most_classes = 32;
 
-/// What became of some measured requests.
-struct Outcome {
+/// The latencies and missed deadlines of some measured requests, such as those of one priority.
+struct ClassTally {
   void add(const TracedRequest& request, Duration its_latency, bool finished) {
     latency.add(its_latency);
     if (request.deadline == forever) return;
@@ -37,14 +37,14 @@ struct Outcome {
   }
 
   Histogram latency;
-  /// Of those that have a deadline. It is zero for one that was in time.
+  /// How late the requests with a deadline were; zero for one that was in time.
   Histogram tardiness;
   std::int64_t missed = 0;
 };
 
 class Replay : public OpenLoop {
  public:
-  explicit Replay(const Setup& setup) : Replay(setup, Playback(setup)) {}
+  explicit Replay(const Setup& setup) : OpenLoop(setup, Playback(setup)), playback_(setup) {}
 
   void prepare() override {
     OpenLoop::prepare();
@@ -54,8 +54,8 @@ class Replay : public OpenLoop {
   void report(Report& report) const override {
     OpenLoop::report(report);
     const bool by_priority = has_classes();
-    Outcome all;
-    std::map<int, Outcome> classes;
+    ClassTally all;
+    std::map<int, ClassTally> classes;
     Duration blocking{0};
     for (Playback playback = playback_; const auto request = playback.next();) {
       if (request->arrival < playback.warmup()) continue;
@@ -72,20 +72,17 @@ class Replay : public OpenLoop {
     report.result["deadlines"] = static_cast<std::int64_t>(all.tardiness.count());
     report.add_distribution("tardiness", all.tardiness);
     all.report_deadlines(report, "");
-    for (const auto& [priority, outcome] : classes) {
+    for (const auto& [priority, tally] : classes) {
       const std::string suffix =
           fmt::format("_priority_{}{}", priority < 0 ? "minus_" : "", std::llabs(priority));
-      report.result["requests" + suffix] = static_cast<std::int64_t>(outcome.latency.count());
-      report.add_distribution("latency" + suffix, outcome.latency);
-      report.flag_few_samples(outcome.latency);
-      outcome.report_deadlines(report, suffix);
+      report.result["requests" + suffix] = static_cast<std::int64_t>(tally.latency.count());
+      report.add_distribution("latency" + suffix, tally.latency);
+      report.flag_few_samples(tally.latency);
+      tally.report_deadlines(report, suffix);
     }
   }
 
  private:
-  Replay(const Setup& setup, const Playback& playback)
-      : OpenLoop(setup, playback), playback_(playback) {}
-
   const TracedRequest& row_of(const Request& request) const {
     return playback_.trace().requests[request.index];
   }
@@ -114,9 +111,9 @@ class Replay : public OpenLoop {
     latencies_[request.index] = latency;
   }
 
-  // Every request reads these, and the generator writes what lies before them.
+  // Aligned to keep these, which every request reads, off the lines that the generator writes.
   alignas(2 * platform::cache_line) const Playback playback_;
-  /// By request; `forever` until it has finished.
+  /// Each request's latency; `forever` until it has finished.
   std::vector<Duration> latencies_;
 };
 

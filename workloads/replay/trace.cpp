@@ -21,14 +21,14 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// So that the times of all requests together fit a Duration.
+/// A limit, so that the times of all requests together fit a Duration.
 constexpr Duration longest_task = 30min;
 
 /// Makes sure that the file's points or commas are decimal marks. Taken for one, the separator in
 /// "12,500" would make a time a thousand times too short.
-class MarkWitness {
+class DecimalMarkCheck {
  public:
-  explicit MarkWitness(char delimiter) : usual_(delimiter == ';' ? ',' : '.') {}
+  explicit DecimalMarkCheck(char delimiter) : usual_(delimiter == ';' ? ',' : '.') {}
 
   void see(const Decimal& number, std::string_view cell, std::size_t line) {
     if (number.mark() == 0) return;
@@ -227,7 +227,8 @@ class TraceReader {
                     arrivals_.length() / 1.0s, arrivals_.low.second, longest_traffic.count())};
   }
 
-  /// Points in time follow the arrivals at a distance. A time that is allowed has no reason to.
+  /// Refuses deadlines that were taken as relative but look absolute, since they rise with
+  /// arrivals.
   void check_deadlines() const {
     if (!has(Field::deadline) || column(Field::deadline).origin != Origin::unstated) return;
     if (deadlines_less_arrivals_.low.first <= 0ns) return;
@@ -242,7 +243,7 @@ class TraceReader {
   Header header_;
   std::optional<Duration> unit_;
   CsvRow row_;
-  MarkWitness marks_;
+  DecimalMarkCheck marks_;
   Range arrivals_;
   Range deadlines_;
   Range deadlines_less_arrivals_;

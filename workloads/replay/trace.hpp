@@ -15,11 +15,11 @@ inline constexpr std::size_t most_trace_requests = 5'000'000;
 struct TracedRequest {
   bool operator==(const TracedRequest&) const = default;
 
-  /// From the first arrival.
+  /// Counted from the first arrival in the trace.
   Duration arrival{0};
   Duration service{0};
   Duration blocking{0};
-  /// From its own arrival.
+  /// Counted from the request's own arrival.
   Duration deadline = forever;
   int priority = 0;
 };

@@ -1,13 +1,30 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
-
-#include "uts/node.hpp"
+#include <span>
 
 namespace gmplab::unbalanced {
 
-/// Of any node but a binomial root.
+/// A node of an Unbalanced Tree Search. Its state is the SHA-1 of its parent's and its number.
+class Node {
+ public:
+  static Node root(std::uint32_t seed) { return {std::array<unsigned char, 16>{}, seed, 0}; }
+  Node child(std::uint32_t index) const { return {state_, index, depth_ + 1}; }
+
+  int depth() const { return depth_; }
+  /// In [0, 1).
+  double draw() const;
+
+ private:
+  Node(std::span<const unsigned char> prefix, std::uint32_t number, int depth);
+
+  std::array<unsigned char, 20> state_;
+  int depth_;
+};
+
+/// The most children that a node can have, unless it is the root of a binomial tree.
 inline constexpr int most_children = 100;
 
 /// The rule that gives each node its number of children. The letters are the paper's.

@@ -16,7 +16,7 @@ inline constexpr auto time_whole_process = [](auto* benchmark) {
   benchmark->UseRealTime()->MeasureProcessCPUTime();
 };
 
-/// A static one registers `name/PRESET/procs:N` for each preset and number of Ps.
+/// A static `OnRuntime` registers the benchmark `name/PRESET/procs:N` for each preset and N.
 struct OnRuntime {
   struct Options {
     std::vector<std::string> presets = {"gmp", "gm", "global", "numa"};
@@ -24,7 +24,7 @@ struct OnRuntime {
     Overrides settings = {};
     /// The runtime's counters to show for each operation, as evidence of what was timed.
     std::vector<std::string> counters = {};
-    /// How many to time; 0 for as many as Google Benchmark likes.
+    /// How many operations to time; 0 lets Google Benchmark choose.
     int operations = 0;
   };
 

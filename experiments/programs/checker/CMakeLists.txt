@@ -1,6 +1,6 @@
 # gmplab-check: the interleaving tester and the progress scenarios, on the simulated machine.
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp scenarios/*.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(gmplab-check-objects OBJECT ${sources})
 target_include_directories(gmplab-check-objects PRIVATE ..)
 target_link_libraries(gmplab-check-objects

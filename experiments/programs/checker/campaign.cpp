@@ -58,12 +58,12 @@ class Campaign {
     constexpr int tries = 8;
     const Progress nothing{"", true, [](Random, Duration) { conclude(Ending::passed); }};
     for (int i = 0; i < tries && !report_.accepted; ++i) {
-      note_start(Trial(with_seed(i), nothing).run().outcome);
+      note_start(Trial(with_seed(i), nothing).run());
     }
     return report_.accepted;
   }
 
-  /// Gives one finding at most, and goes on after one by design only to find one that is not.
+  /// Reports one finding at most. After a wait that is by design, it looks on for a real fault.
   void watch(const Progress& scenario, std::uint64_t seeds) {
     std::optional<Finding> worst;
     for (std::uint64_t i = 0; i < seeds && !broken_ && (!worst || worst->by_design()); ++i) {
@@ -86,39 +86,38 @@ class Campaign {
   }
 
   std::optional<Finding> attempt(const Trial& trial, Tally& tally) {
-    const Remains remains = trial.run();
-    const Outcome& outcome = remains.outcome;
-    note_start(outcome);
-    if (outcome.ending == Ending::refused || outcome.ending == Ending::skipped) {
-      ++(outcome.ending == Ending::refused ? tally.refused : tally.skipped);
+    const TrialResult result = trial.run();
+    note_start(result);
+    if (result.ending == Ending::refused || result.ending == Ending::skipped) {
+      ++(result.ending == Ending::refused ? tally.refused : tally.skipped);
       return std::nullopt;
     }
     ++tally.ran;
-    std::ranges::transform(report_.calls, outcome.calls, report_.calls.begin(), std::plus());
-    if (outcome.ending != Ending::passed) {
-      broken_ = outcome.waivers.str().empty() && outcome.ending != Ending::starvation;
-      // The waits so far may be mere symptoms of this. A stall may be a symptom of them.
-      if (broken_ && outcome.ending != Ending::stall) report_.findings.clear();
-      return Finding{trial.name, trial.config, remains};
+    std::ranges::transform(report_.calls, result.calls, report_.calls.begin(), std::plus());
+    if (result.ending != Ending::passed) {
+      broken_ = result.waivers.str().empty() && result.ending != Ending::starvation;
+      // Earlier waits may be mere symptoms of this fault, so they are dropped. A stall is the
+      // exception: it may be a symptom of those waits.
+      if (broken_ && result.ending != Ending::stall) report_.findings.clear();
+      return Finding{trial.name, trial.config, result};
     }
     if (&tally == &report_.progress) {
       Duration& longest = report_.longest_waits[trial.name];
-      longest = std::max(longest, outcome.waited);
+      longest = std::max(longest, result.waited);
     }
     return std::nullopt;
   }
 
   bool has_found(Ending ending) const {
-    return std::ranges::any_of(report_.findings, [&](const Finding& finding) {
-      return finding.remains.outcome.ending == ending;
-    });
+    return std::ranges::any_of(
+        report_.findings, [&](const Finding& finding) { return finding.result.ending == ending; });
   }
 
-  void note_start(const Outcome& outcome) {
-    if (outcome.ending != Ending::refused) {
+  void note_start(const TrialResult& result) {
+    if (result.ending != Ending::refused) {
       report_.accepted = true;
     } else if (report_.refusal.empty()) {
-      report_.refusal = outcome.message.str();
+      report_.refusal = result.message.str();
     }
   }
 
@@ -131,6 +130,6 @@ class Campaign {
 
 }  // namespace
 
-Report conduct(const Request& request) { return Campaign(request).run(); }
+Report run_campaign(const Request& request) { return Campaign(request).run(); }
 
 }  // namespace gmplab::check

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -9,7 +8,7 @@
 namespace gmplab::check {
 
 struct Request {
-  /// As for a `Trial`. Its seed is the first.
+  /// What the user has fixed; see `Trial`. Its seed is the first of the campaign.
   Config asked;
   /// How many interleavings. Each progress scenario gets one seed for every hundred.
   std::uint64_t seeds = 0;
@@ -18,11 +17,11 @@ struct Request {
 };
 
 struct Finding {
-  bool by_design() const { return !remains.outcome.declared_by.str().empty(); }
+  bool by_design() const { return !result.declared_by.str().empty(); }
 
   std::string scenario;
   Config config;
-  Remains remains;
+  TrialResult result;
 };
 
 struct Tally {
@@ -32,13 +31,13 @@ struct Tally {
 };
 
 struct Report {
-  /// The reason for the first run that would not start.
+  /// Why the first refused run would not start.
   std::string refusal;
-  /// Whether any run would.
+  /// Whether any run started.
   bool accepted = false;
   Tally interleavings;
   Tally progress;
-  /// By progress scenario, of the runs that passed.
+  /// For each progress scenario, the longest wait in the runs that passed.
   std::map<std::string, Duration> longest_waits;
   std::array<std::uint64_t, policy::kinds.size()> calls{};
   std::vector<Finding> findings;
@@ -46,6 +45,6 @@ struct Report {
 
 /// Runs the progress scenarios and then the interleavings. It goes on after Gs that wait too long,
 /// and stops at any other finding. Throws BadInput.
-Report conduct(const Request& request);
+Report run_campaign(const Request& request);
 
 }  // namespace gmplab::check

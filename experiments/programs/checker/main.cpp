@@ -79,13 +79,13 @@ Json words_of(const Text& text) {
 }
 
 Json describe(const Finding& finding) {
-  const Outcome& outcome = finding.remains.outcome;
-  return {{"problem", name_of(outcome.ending)},   {"message", outcome.message.str()},
-          {"scenario", finding.scenario},         {"seed", finding.config.seed},
-          {"waivers", words_of(outcome.waivers)}, {"declared_by", words_of(outcome.declared_by)},
-          {"preset", finding.config.policy},      {"procs", finding.config.procs},
-          {"machine", finding.config.machine},    {"set", finding.config.settings},
-          {"output", finding.remains.output}};
+  const TrialResult& result = finding.result;
+  return {{"problem", name_of(result.ending)},   {"message", result.message.str()},
+          {"scenario", finding.scenario},        {"seed", finding.config.seed},
+          {"waivers", words_of(result.waivers)}, {"declared_by", words_of(result.declared_by)},
+          {"preset", finding.config.policy},     {"procs", finding.config.procs},
+          {"machine", finding.config.machine},   {"set", finding.config.settings},
+          {"output", result.output.str()}};
 }
 
 Json describe(const Tally& tally) {
@@ -120,7 +120,7 @@ ExitStatus serve(const std::vector<std::string>& words) try {
   std::fflush(stdout);
   if (words == std::vector<std::string>{"--list"}) return answer(passed, registry());
   const Request request = read_request(words);
-  const Report report = conduct(request);
+  const Report report = run_campaign(request);
   const bool passes = std::ranges::all_of(report.findings, &Finding::by_design);
   return answer(!report.accepted ? refused : passes ? passed : failed, describe(request, report));
 } catch (const BadInput& error) {

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "checker/guards.hpp"
-#include "checker/ledger.hpp"
+#include "checker/evidence/ledger.hpp"
+#include "checker/guards/guard.hpp"
 
 namespace gmplab::check {
 namespace {
@@ -56,7 +56,7 @@ void draw_scheduler(Config& config, Dice& dice) {
   }
 }
 
-/// A policy of the user's may have a parameter of a familiar name and another range.
+/// Whether the value is valid. A user's policy may give a familiar parameter another range.
 bool allows(const Parameter& parameter, const std::string& value) {
   try {
     parameter.parse(value);
@@ -72,7 +72,7 @@ std::map<std::string, std::vector<std::string>> stressful_values(const Config& c
       {"queue.ring", {"2", "4", "4", "256"}},
       // The exchange that fills a next slot is a barrier, and would hide a missing one.
       {"queue.next_slot", {"true", "false"}},
-      // With 2, a mark worker can fall in step and take each of the local queue's turns.
+      // Not 2: a mark worker could then fall in step and take every one of the local queue's turns.
       {"queue.global_interval", {"5", "61"}},
       {"queue.hold_back", {"0ns", "2us"}},
       {"steal.passes", {"1", "1", "4"}},
@@ -97,7 +97,7 @@ std::map<std::string, std::vector<std::string>> stressful_values(const Config& c
   };
 }
 
-/// Leaves alone what the user and the preset have set.
+/// Chooses random values for parameters, except those that the user or the preset has set.
 void vary_parameters(Config& config, Dice& dice) {
   const Overrides fixed = given(config);
   const auto vary = [&](const Parameter& parameter, const std::vector<std::string>& values) {
@@ -130,7 +130,7 @@ void add_faults(Overrides& settings, Dice& dice) {
   if (dice.one_in(4)) settings.emplace("machine.fault.late_timer", "300us");
 }
 
-/// A twentieth of the time slice, or of Go's if that is shorter or the policy has no such setting.
+/// How long a G computes in one turn: a twentieth of the time slice, which counts as 10 ms at most.
 Duration turn_for(const Config& config) {
   Duration slice = 10ms;
   const Overrides fixed = given(config);
@@ -144,7 +144,7 @@ Duration turn_for(const Config& config) {
 }
 
 [[noreturn]] void conclude_stalled(std::string report) {
-  Hook::blame_any_that_is_stuck();
+  HookCall::blame_any_that_is_stuck();
   if (const std::string_view prefix = "stall: "; report.starts_with(prefix)) {
     report.erase(0, prefix.size());
   }
@@ -185,18 +185,18 @@ Trial::Trial(Config asked, const Interleaving& scenario)
 
 Trial::Trial(Config asked, const Progress& scenario)
     : name(scenario.name), config(std::move(asked)) {
-  // Seed 1 comes first by default, and has the most telling number of Ps.
+  // The default is seed 1, so the number of Ps most likely to show a fault is at index 1.
   const auto counts = scenario.needs_spare_ps ? std::array{8, 4, 2, 3} : std::array{4, 1, 2, 3};
   if (config.procs == 0) config.procs = counts[config.seed % counts.size()];
   if (config.machine.empty()) {
     const int nodes = Dice(config.seed).one_in(2) ? 1 : 2;
     config.machine = fmt::format("node:{} core:{} pu:1", nodes, config.procs / nodes + 1);
   }
-  // A search costs the host as much however long its pause, and these runs have long waits.
+  // These runs have long waits. Longer pauses fill them with fewer searches, which saves host time.
   config.settings.emplace("machine.cpu.pause", "1us");
   config.settings.emplace("machine.budget.events_per_dispatch", "20000000");
   if (scenario.needs_spare_ps) {
-    // An M that sees a G which it never gets searches with no pause, but with a fence each time.
+    // Likewise for an M that sees a G which it cannot get: it never pauses, but it does fence.
     config.settings.emplace("machine.cpu.fence", "5us");
     config.settings.emplace("machine.budget.events", "20000000");
   }
@@ -206,10 +206,10 @@ Trial::Trial(Config asked, const Progress& scenario)
   };
 }
 
-Remains Trial::run() const {
+TrialResult Trial::run() const {
   return isolate([this] {
     guard_policies();
-    Hook::set_traps();
+    HookCall::set_traps();
     Config watched = config;
     watched.on_stall = conclude_stalled;
     bool started = false;

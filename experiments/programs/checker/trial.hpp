@@ -5,7 +5,7 @@
 #include <gmplab/run.hpp>
 #include <string>
 
-#include "checker/outcome.hpp"
+#include "checker/evidence/trial_process.hpp"
 #include "checker/scenarios/interleaving.hpp"
 #include "checker/scenarios/progress.hpp"
 
@@ -14,13 +14,13 @@ namespace gmplab::check {
 /// One run of one scenario. Each is made from what the user has asked for: a `Config` in which an
 /// empty policy or machine, 0 Ps and any setting that is left out are for the seed to choose.
 struct Trial {
-  /// With threads held up at random, faults, and sizes that make rare paths common.
+  /// A search for races: it adds random delays, faults, and sizes that make rare paths common.
   Trial(Config asked, const Interleaving& scenario);
-  /// With the scheduler exactly as it was asked for.
+  /// A test of progress: the scheduler is exactly as the user asked for it.
   Trial(Config asked, const Progress& scenario);
 
-  /// In a process of its own.
-  Remains run() const;
+  /// Runs it in a process of its own.
+  TrialResult run() const;
 
   std::string name;
   Config config;

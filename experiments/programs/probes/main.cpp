@@ -1,14 +1,44 @@
 #include <cstdio>
 #include <exception>
 #include <gmplab/errors.hpp>
+#include <gmplab/platform/export_host.hpp>
+#include <gmplab/platform/machine.hpp>
 
 #include "probes.hpp"
 
 namespace gmplab::calibration {
 namespace {
 
+ProbeCpus choose_cpus(const Topology& topology) {
+  ProbeCpus cpus{topology, topology.cpus().front().id, topology.cpus().back().id, {}};
+  for (const Cpu& cpu : topology.cpus()) {
+    if (cpu.id == cpus.here) continue;
+    cpus.at_distance.try_emplace(topology.distance(cpus.here, cpu.id), cpu.id);
+  }
+  const auto other_core = cpus.at_distance.upper_bound(Distance::core);
+  if (other_core != cpus.at_distance.end()) cpus.there = other_core->second;
+  return cpus;
+}
+
+Readings probe_machine(const std::string& name, const Overrides& settings) {
+  const auto machine = platform::Machine::open(name);
+  const ProbeCpus cpus = choose_cpus(machine->topology());
+  Readings costs;
+  const auto main = [&] {
+    platform::bind({cpus.here});
+    for (const auto probe : {probe_cpu, probe_memory, probe_kernel}) probe(cpus, costs);
+  };
+  machine->execute(Settings(machine->parameters(), settings), 1, {main, {}, {}});
+  return costs;
+}
+
 Readings probe(const std::vector<std::string>& words) {
-  if (words.size() == 2 && words[0] == "topology") return export_host(words[1]);
+  if (words.size() == 2 && words[0] == "topology") {
+    const auto [level_2, level_3] = platform::export_host(words[1]);
+    Readings sizes{{"memory.private_cache", level_2}, {"memory.shared_cache", level_3}};
+    std::erase_if(sizes, [](const auto& size) { return size.second == 0; });
+    return sizes;
+  }
   if (words.size() >= 2 && words.size() % 2 == 0) {
     Overrides settings;
     for (std::size_t key = 2; key < words.size(); key += 2) settings[words[key]] = words[key + 1];
@@ -18,8 +48,7 @@ Readings probe(const std::vector<std::string>& words) {
   }
   throw BadInput(
       "`gmplab calibrate` runs this program, with 'topology FILE', or with 'machine', 'stacks' or "
-      "'runtime', "
-      "a machine's name, and pairs of a key and its value");
+      "'runtime', a machine's name, and pairs of a key and its value");
 }
 
 }  // namespace

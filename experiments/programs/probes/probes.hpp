@@ -4,12 +4,16 @@
 // natively they measure this host, and simulated they show what the model makes of the same code.
 
 #include <algorithm>
+#include <array>
 #include <functional>
+#include <gmplab/atomic.hpp>
+#include <gmplab/platform/thread.hpp>
 #include <gmplab/settings.hpp>
-#include <gmplab/time.hpp>
 #include <map>
 #include <numeric>
+#include <stdexcept>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace gmplab::calibration {
@@ -17,14 +21,26 @@ namespace gmplab::calibration {
 /// Times are in nanoseconds, and sizes in bytes.
 using Readings = std::map<std::string, double>;
 
-/// The costs that need no scheduler, under the names of their "machine." settings.
-Readings probe_machine(const std::string& machine, const Overrides& settings);
+/// The calling thread stays on the CPU `here`. A thread that works with it runs on `there`, which
+/// is on another core if the machine has one.
+struct ProbeCpus {
+  const Topology& topology;
+  int here;
+  int there;
+  /// One CPU at each distance from `here` that the machine has.
+  std::map<Distance, int> at_distance;
+};
+
+// These three use threads and no scheduler. Each adds to `costs`, under the names of the "machine."
+// settings, and needs the costs that the ones above it have added.
+void probe_cpu(const ProbeCpus& cpus, Readings& costs);
+void probe_memory(const ProbeCpus& cpus, Readings& costs);
+void probe_kernel(const ProbeCpus& cpus, Readings& costs);
+
 /// The time of each single operation of the runtime, on one P.
 Readings probe_runtime(const std::string& machine, const Overrides& settings);
-/// The two costs that say how a stack grows cold, under the names of their settings.
+/// The two costs that say how fast an unused stack gets slower, under the names of their settings.
 Readings probe_stacks(const std::string& machine, const Overrides& settings);
-/// Writes the part of this host that the process may use as hwloc XML, and returns its cache sizes.
-Readings export_host(const std::string& path);
 
 inline double nanoseconds(Duration time) { return static_cast<double>(time.count()); }
 
@@ -50,7 +66,7 @@ inline double typical_of(int count, const std::function<double()>& sample) {
   return typical(std::move(samples));
 }
 
-/// The time of one operation, from several batches.
+/// The time of one operation, measured in several batches of `batch` operations.
 template <class Operation>
 double time_each(int batch, Operation operation) {
   constexpr int batches = 21;
@@ -58,6 +74,20 @@ double time_each(int batch, Operation operation) {
     for (int done = 0; done < batch; ++done) operation();
   };
   return typical_of(batches, [&] { return time_of(run_batch) / batch; });
+}
+
+/// An atomic with two cache lines to itself, since some CPUs fetch lines in pairs.
+struct alignas(2 * platform::cache_line) Word : Atomic<std::uint32_t> {};
+
+inline void start(platform::Thread& thread, int cpu, std::function<void()> body) {
+  if (!thread.start(std::move(body), {cpu})) throw std::runtime_error("cannot start a thread");
+}
+
+inline void compute(Duration time) { platform::burn(time, Word()); }
+
+inline std::string latency_name(Distance distance) {
+  constexpr std::array names{"latency.core", "latency.cache", "latency.node", "latency.remote"};
+  return names.at(static_cast<std::size_t>(distance));
 }
 
 }  // namespace gmplab::calibration

@@ -1,5 +1,5 @@
-// Each reading is a few of the runtime's costs plus the atomics around them. The caller finds out
-// how many of each by running the same probes on the simulated machine.
+// Each reading here is the sum of a few of the runtime's costs and the atomics around them. `gmplab
+// calibrate` learns how many of each by running the same probes on the simulated machine.
 
 #include <array>
 #include <gmplab/gmplab.hpp>
@@ -14,7 +14,7 @@ namespace {
 /// Few enough to fit a P's ring and its cache of warm stacks.
 constexpr int batch = 32;
 constexpr int batches = 3'001;
-/// Their tops are more than a last-level cache holds.
+/// The tops of this many stacks do not fit a last-level cache.
 constexpr int most_stacks = 65'536;
 
 /// Times two steps apart: spawning Gs, and running them to their end.
@@ -65,8 +65,8 @@ std::pair<double, double> park_and_release(int count) {
   return {park / count, ready / count};
 }
 
-/// The time of one turn, when the caller and `others` more Gs do nothing but take turns. Their
-/// order is random, since a CPU would see the next stack coming if it were that of the addresses.
+/// The time of one turn, when the caller and `others` more Gs only yield. They run in random order,
+/// since a CPU would prefetch the stacks if they came in the order of their addresses.
 double turn_among(int others) {
   bool over = false;
   std::int64_t turns = 0;
@@ -105,8 +105,8 @@ double turn_among(int others) {
   return time;
 }
 
-/// Parks two calls deep, in code of this `Place`'s own. A CPU expects a G to return through the
-/// frames of the G that left before it, and is wrong unless both waited at the same place.
+/// Parks two calls deep, in code that is separate for each `Place`. A CPU predicts that a resumed G
+/// returns through the frames of the G that parked last, which is wrong if their places differ.
 template <int Place, int Depth = 2>
 [[gnu::noinline]] void park_at(detail::Lock& held) {
   if constexpr (Depth > 1) {
@@ -162,8 +162,8 @@ void channel_operations(Readings& times) {
   });
 }
 
-/// The model's price of a stack rises in a straight line, and then stays level. This is the one
-/// closest by least squares to the time of a turn among so many stacks.
+/// Fits the model's price of a cold stack, which rises in a straight line and then stays level, to
+/// the measured times by least squares. `curve` has the time of a turn for each number of stacks.
 Readings closest_ramp(const std::vector<std::pair<int, double>>& curve) {
   Readings closest{{"memory.cold_stack", 0}, {"memory.stack_reach", most_stacks}};
   double most_explained = 0;

@@ -18,7 +18,7 @@ using Json = nlohmann::ordered_json;
 
 constexpr int schema = 1;
 
-/// Of the executable's bytes, so it covers the sources, the compiler and its flags.
+/// A hash of the executable's bytes, so it covers the sources, the compiler and its flags.
 std::string build_hash() {
   std::ostringstream bytes;
   if (!(bytes << std::ifstream("/proc/self/exe", std::ios::binary).rdbuf())) {
@@ -76,14 +76,14 @@ Json write(const std::vector<Parameter>& parameters) {
 }
 
 Json write(const Point& point) {
-  return {{"workload", point.request.workload},
-          {"policy", point.request.policy},
+  return {{"workload", point.workload_name},
+          {"policy", point.config.policy},
           {"machine", point.machine->name()},
           {"machine_digest", point.machine->digest()},
           {"file_digests", point.file_digests},
           {"simulated", point.machine->simulated()},
           {"procs", point.procs},
-          {"seed", point.request.seed},
+          {"seed", point.config.seed},
           {"settings", write_each(point.settings)}};
 }
 
@@ -149,12 +149,12 @@ std::string write_record(const Point& point, const Record& record) {
   Json json = {{"schema", schema}, {"status", record.status}};
   if (record.status != "ok") json["error"] = record.error;
   json.update(write(point));
-  json["result"] = record.result;
-  json["metrics"] = write_each(record.metrics);
+  json["result"] = record.report.result;
+  json["metrics"] = write_each(record.report.metrics);
   json["counters"] = record.stats.counters;
   json["counters_per_p"] = record.stats.counters_per_p;
-  json["histograms"] = write_each(record.histograms);
-  json["flags"] = record.flags;
+  json["histograms"] = write_each(record.report.histograms);
+  json["flags"] = record.report.flags;
   json["environment"] = write_environment(point, record.stats);
   return line(json);
 }

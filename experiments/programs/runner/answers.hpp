@@ -16,7 +16,7 @@ namespace gmplab::runner {
 std::string write_catalogue();
 std::string write_points(const std::vector<Point>& points);
 std::string write_record(const Point& point, const Record& record);
-/// When there is no record to give. `index` is that of the request at fault.
+/// An error with no record. In `resolve`, `index` says which request is at fault.
 std::string write_failure(const std::string& status, const std::string& error,
                           std::optional<std::size_t> index = {});
 

@@ -56,15 +56,15 @@ Request read_request(const Json& json) {
   request.workload = read_text("workload", require(json, "workload"));
   for (const auto& [key, value] : json.get_ref<const Json::object_t&>()) {
     if (key == "policy") {
-      request.policy = read_text(key, value);
+      request.config.policy = read_text(key, value);
     } else if (key == "machine") {
-      request.machine = read_text(key, value);
+      request.config.machine = read_text(key, value);
     } else if (key == "procs") {
-      request.procs = static_cast<int>(read_count(key, value, max_procs));
+      request.config.procs = static_cast<int>(read_count(key, value, max_procs));
     } else if (key == "seed") {
-      request.seed = read_count(key, value, UINT64_MAX);
+      request.config.seed = read_count(key, value, UINT64_MAX);
     } else if (key == "set") {
-      request.set = read_overrides(value);
+      request.config.settings = read_overrides(value);
     } else if (key != "workload" && key != "command") {
       reject_unknown("request key", key,
                      {"command", "workload", "policy", "machine", "procs", "seed", "set"});

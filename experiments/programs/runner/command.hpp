@@ -15,7 +15,7 @@ struct Command {
   enum class Kind : std::uint8_t { list, resolve, run };
 
   Kind kind;
-  /// `run` has one, and `list` none.
+  /// `run` has exactly one request, and `list` has none.
   std::vector<Request> requests = {};
 };
 

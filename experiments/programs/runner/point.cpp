@@ -8,8 +8,8 @@
 #include <fstream>
 #include <gmplab/platform/memory.hpp>
 #include <gmplab/policy/registry.hpp>
-#include <gmplab/workload.hpp>
 #include <sstream>
+#include <utility>
 
 namespace gmplab::runner {
 namespace {
@@ -23,7 +23,7 @@ const workload::Entry& find_workload(const std::string& name) {
   reject_unknown("workload", name, names);
 }
 
-/// A sweep resolves thousands of points on a few machines.
+/// Opens each machine only once, since a sweep resolves thousands of points on a few of them.
 std::shared_ptr<platform::Machine> open_machine(const std::string& name) {
   static std::map<std::string, std::shared_ptr<platform::Machine>> opened;
   auto& machine = opened[name];
@@ -31,7 +31,7 @@ std::shared_ptr<platform::Machine> open_machine(const std::string& name) {
   return machine;
 }
 
-/// As `sha256sum` prints it. The points of a sweep share a few files, too.
+/// The file's SHA-256, as `sha256sum` prints it. Each file is read only once.
 std::string digest_of(const std::string& path) {
   static std::map<std::string, std::string> digests;
   std::string& digest = digests[path];
@@ -49,7 +49,8 @@ std::string digest_of(const std::string& path) {
 
 std::string_view family_of(std::string_view key) { return key.substr(0, key.find('.')); }
 
-/// The runtime knows no workload, so it could not suggest "workload.n" for "n".
+/// Refuses a key with an unknown prefix. The runtime would too, but it knows no workload, and so
+/// could not suggest "workload.n" for "n".
 void check_family(const std::string& key, const workload::Entry& workload,
                   const platform::Machine& machine) {
   std::vector<std::string> known;
@@ -91,15 +92,12 @@ Overrides stacks_within_limit() {
 Point resolve(const Request& request) {
   const workload::Entry& entry = find_workload(request.workload);
   Point point;
-  point.request = request;
-  point.machine = open_machine(request.machine);
-  point.config = {.policy = request.policy,
-                  .procs = request.procs,
-                  .seed = request.seed,
-                  .machine = request.machine};
+  point.workload_name = entry.name;
+  point.config = request.config;
+  point.machine = open_machine(point.config.machine);
 
   Overrides own;
-  for (const auto& [key, value] : request.set) {
+  for (const auto& [key, value] : std::exchange(point.config.settings, {})) {
     const bool is_own = family_of(key) == "workload";
     if (!is_own) check_family(key, entry, *point.machine);
     (is_own ? own : point.config.settings).emplace(key, value);
@@ -107,7 +105,7 @@ Point resolve(const Request& request) {
   const Settings settings(entry.parameters, own);
   const auto make = [&](int procs) {
     return entry.make({settings.under("workload"), changed_keys(entry.parameters, settings), procs,
-                       request.seed});
+                       request.config.seed});
   };
 
   Resolved resolved = gmplab::resolve(point.config);

@@ -1,11 +1,8 @@
 #pragma once
 
-#include <cstdint>
 #include <functional>
-#include <gmplab/histogram.hpp>
 #include <gmplab/run.hpp>
-#include <map>
-#include <set>
+#include <gmplab/workload.hpp>
 #include <string>
 
 #include "runner/point.hpp"
@@ -15,13 +12,10 @@ namespace gmplab::runner {
 /// What came of running a point. docs/reference/records.md explains each field.
 struct Record {
   std::string status = "ok";
-  std::string error;
-  std::map<std::string, std::int64_t> result;
-  std::map<std::string, double> metrics;
-  std::map<std::string, Histogram> histograms;
-  std::set<std::string> flags;
-  /// Empty if the run did not end.
-  Stats stats;
+  std::string error = {};
+  /// What the workload reported, and the runtime's metrics. Both are empty if the run did not end.
+  workload::Report report = {};
+  Stats stats = {};
 };
 
 /// Runs the point, once. A failure is a record too, but BadInput is thrown. If a thread is stuck

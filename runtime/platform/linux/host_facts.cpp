@@ -1,6 +1,7 @@
 #include "platform/linux/host_facts.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sys/utsname.h>
 
 #include <fstream>
@@ -44,9 +45,7 @@ std::string governors(const CpuSet& cpus) {
     names.insert(
         first_line(fmt::format("/sys/devices/system/cpu/cpu{}/cpufreq/scaling_governor", cpu)));
   }
-  std::string list;
-  for (const std::string& name : names) list += (list.empty() ? "" : ",") + name;
-  return list.empty() ? "unknown" : list;
+  return names.empty() ? "unknown" : fmt::to_string(fmt::join(names, ","));
 }
 
 /// The file lists every mode, with the one in force in brackets.

@@ -14,11 +14,11 @@ namespace {
 struct Pace {
   /// A running mean of the time between two readings, which one long step barely moves.
   float step = 25;
-  /// A burn is a whole number of steps. The next makes up the difference, so the mean is exact.
+  /// How far the last burn ran over. The next is that much shorter, so the mean is exact.
   std::int64_t overshoot = 0;
 };
 
-/// The steps miss the start of the first reading, the end of the last, and the call itself.
+/// Time that no step measures: the call itself, and parts of the first and last clock reading.
 constexpr float steps_unseen = 1.5F;
 
 /// No thread loses its CPU and gets it back this quickly.

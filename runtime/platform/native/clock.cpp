@@ -1,4 +1,5 @@
 #include <ctime>
+#include <gmplab/platform/stamp.hpp>
 #include <gmplab/platform/thread.hpp>
 
 namespace gmplab {
@@ -13,6 +14,10 @@ Duration read_clock(clockid_t clock) {
 }  // namespace
 
 Time Clock::now() noexcept { return Time(read_clock(CLOCK_MONOTONIC)); }
+
+Time platform::stamp() noexcept { return Clock::now(); }
+
+bool platform::watching_is_free() { return false; }
 
 Duration platform::thread_cpu_time() { return read_clock(CLOCK_THREAD_CPUTIME_ID); }
 

@@ -21,25 +21,29 @@
 namespace gmplab::platform {
 namespace {
 
-/// Written before the program's first thread starts, and after its last has been joined.
+/// The running machine's topology. It changes only while the program has no other thread.
 const Topology* running = nullptr;
 
-/// The caller's thread, on loan to a program. It is returned as it was found.
+/// Prepares the caller's thread to run the program, and afterwards restores its former state.
 class BorrowedThread {
  public:
-  BorrowedThread(const Topology& topology, Duration slack) : slack_(slack) { running = &topology; }
+  BorrowedThread(const Topology& topology, Duration slack) {
+    running = &topology;
+    set_timer_slack(slack);
+  }
   BorrowedThread(const BorrowedThread&) = delete;
   BorrowedThread& operator=(const BorrowedThread&) = delete;
   ~BorrowedThread() {
     running = nullptr;
     set_thread_word(word_);
+    set_timer_slack(slack_);
     platform::bind(cpus_);
   }
 
  private:
   CpuSet cpus_ = binding();
   void* word_ = thread_word();
-  ScopedTimerSlack slack_;
+  Duration slack_ = timer_slack();
   SignalStack signal_stack_;
   SignalStack::Use use_{signal_stack_};
 };

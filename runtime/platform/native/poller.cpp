@@ -1,5 +1,5 @@
-// One epoll instance, and an eventfd for interrupts. A wait is a ppoll of the two: epoll_wait
-// counts in milliseconds, and epoll_pwait2 needs Linux 5.11. So a poll never sees the eventfd.
+// One epoll instance, and an eventfd for `interrupt`. `wait` sleeps in a ppoll of the two, because
+// epoll_wait counts only milliseconds and epoll_pwait2 needs Linux 5.11.
 
 #include <poll.h>
 #include <sys/epoll.h>
@@ -30,9 +30,7 @@ struct OwnDescriptor {
 
 void await_any(std::span<pollfd> descriptors, Time deadline) {
   const Time now = Clock::now();
-  const Duration left = std::max(deadline, now) - now;
-  const auto seconds = std::chrono::floor<std::chrono::seconds>(left);
-  const timespec timeout{.tv_sec = seconds.count(), .tv_nsec = (left - seconds).count()};
+  const timespec timeout = to_timespec(std::max(deadline, now) - now);
   system_call(ppoll, descriptors.data(), descriptors.size(), deadline == never ? nullptr : &timeout,
               nullptr);
 }

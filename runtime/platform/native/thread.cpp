@@ -33,7 +33,7 @@ struct Thread::Handle {
     const std::lock_guard hold(mutex);
     int error = pthread_create(&id, &attributes, run, this);
     pthread_attr_destroy(&attributes);
-    // The CPUs are gone, or a sandbox forbids binding. As in `bind`, that is no reason not to run.
+    // The CPUs may be offline, or a sandbox may forbid binding. Then the thread runs unbound.
     if (error != 0 && error != EAGAIN) error = pthread_create(&id, nullptr, run, this);
     return error;
   }
@@ -55,16 +55,12 @@ bool Thread::start(std::function<void()> body, const CpuSet& cpus) {
   try {
     handle_ = std::make_unique<Handle>();
     handle_->body = std::move(body);
-    if (handle_->create(cpus) == 0) {
-      errno = saved;
-      return true;
-    }
-  } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch)
-    // Without memory there is no thread to give.
+    if (handle_->create(cpus) != 0) handle_.reset();
+  } catch (const std::bad_alloc&) {
+    handle_.reset();
   }
-  handle_.reset();
   errno = saved;
-  return false;
+  return handle_ != nullptr;
 }
 
 void Thread::bind(const CpuSet& cpus) {

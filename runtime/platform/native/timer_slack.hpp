@@ -13,16 +13,4 @@ inline void set_timer_slack(Duration slack) {
   prctl(PR_SET_TIMERSLACK, static_cast<unsigned long>(slack.count()));
 }
 
-/// Gives the calling thread this slack while it lives.
-class ScopedTimerSlack {
- public:
-  explicit ScopedTimerSlack(Duration slack) { set_timer_slack(slack); }
-  ScopedTimerSlack(const ScopedTimerSlack&) = delete;
-  ScopedTimerSlack& operator=(const ScopedTimerSlack&) = delete;
-  ~ScopedTimerSlack() { set_timer_slack(previous_); }
-
- private:
-  Duration previous_ = timer_slack();
-};
-
 }  // namespace gmplab::platform

@@ -5,24 +5,18 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <cerrno>
 #include <ctime>
 #include <gmplab/platform/thread.hpp>
 
+#include "platform/native/system_call.hpp"
 #include "platform/native/timer_slack.hpp"
 
 namespace gmplab::platform {
 namespace {
 
-timespec to_timespec(Time time) {
-  const Duration since_boot = std::max(time.time_since_epoch(), Duration(0));
-  const auto seconds = std::chrono::floor<std::chrono::seconds>(since_boot);
-  return {.tv_sec = seconds.count(), .tv_nsec = (since_boot - seconds).count()};
-}
-
 void sleep_to(Time deadline) {
-  const timespec until = to_timespec(deadline);
+  const timespec until = to_timespec(deadline.time_since_epoch());
   while (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, nullptr) == EINTR) {
   }
 }
@@ -30,22 +24,21 @@ void sleep_to(Time deadline) {
 void futex(const Atomic<std::uint32_t>& word, int operation, std::uint32_t value,
            const timespec* deadline) {
   static_assert(sizeof word == sizeof(std::uint32_t));
-  const int saved = errno;
-  syscall(SYS_futex, &word, operation, value, deadline, nullptr, FUTEX_BITSET_MATCH_ANY);
-  errno = saved;
+  system_call(syscall, SYS_futex, &word, operation, value, deadline, nullptr,
+              FUTEX_BITSET_MATCH_ANY);
 }
 
 }  // namespace
 
 void futex_wait(const Atomic<std::uint32_t>& word, std::uint32_t expected, Time deadline) {
   // Only the bitset form takes a time on the clock rather than a length of time.
-  const timespec until = to_timespec(deadline);
+  const timespec until = to_timespec(deadline.time_since_epoch());
   futex(word, FUTEX_WAIT_BITSET_PRIVATE, expected, deadline == never ? nullptr : &until);
 }
 
 void futex_wake(const Atomic<std::uint32_t>& word) { futex(word, FUTEX_WAKE_PRIVATE, 1, nullptr); }
 
-// A slack of 0 would ask for the default.
+// The least slack is 1 ns, since 0 would ask the kernel for its default.
 ExactTimers::ExactTimers() : usual_slack_(timer_slack()) { set_timer_slack(Duration(1)); }
 ExactTimers::~ExactTimers() { set_timer_slack(usual_slack_); }
 

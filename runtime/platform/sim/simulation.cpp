@@ -4,7 +4,6 @@
 #include <sys/mman.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <gmplab/platform/sim.hpp>
 #include <numeric>
 #include <stdexcept>
@@ -59,15 +58,15 @@ Simulation::~Simulation() {
   return nullptr;
 }
 
-/// The event of a thread that has no CPU is for the kernel.
+/// Handles the event of a thread that has no CPU: a slice ends, or the thread becomes runnable.
 [[gnu::noinline]] void Simulation::run_kernel(Fiber& thread) {
   if (thread.state == Fiber::State::queued) return kernel.rotate(thread.cpu, now_);
   set_resting(thread, false);
   kernel.admit(thread, now_);
 }
 
-// The host's own stack runs only this loop. Threads hand over to each other directly, and come
-// here when one ends or when the program has to hear something.
+// The host's own stack runs only this loop. Threads switch to each other directly. They come here
+// only when one ends, or when `Program::at_rest` or `Program::stalled` has to be called.
 void Simulation::run(const Program& program) {
   const platform::SignalStack signal_stack;
   const platform::SignalStack::Use use(signal_stack);
@@ -112,7 +111,8 @@ void Simulation::stall(const Program& program, const std::string& reason) {
   hand_over(caller.context, next != nullptr ? next->context : host_);
 }
 
-// Everything that `enter` only seldom has to do. Under the tester that is at every call.
+// The slow path of `enter`: checks the budgets of events, and injects the interleaving tester's
+// delays. With the tester on, every call takes this path.
 [[gnu::noinline]] void Simulation::intervene() {
   const std::uint64_t stuck_at = progress_at_ + model.budget.events_per_dispatch;
   if (events_ >= model.budget.events) {
@@ -229,7 +229,7 @@ void Simulation::alert_watchers(Line& line) {
   }
 }
 
-[[gnu::noinline]] void Simulation::write_in_public(LineTable::Entry entry) {
+[[gnu::noinline]] void Simulation::write_shared_line(LineTable::Entry entry) {
   if (entry.adopt(running_->cpu)) return;
   Line& line = lines.open(entry);
   if (!caches.hits(line, running_->cpu, Access::write)) claim(line);
@@ -240,7 +240,7 @@ void Simulation::alert_watchers(Line& line) {
 void Simulation::claim(Line& line) {
   Fiber& caller = *running_;
   const Tick asked = caller.clock;
-  // It does wait for its turn, or a loop of stores could book the line far into the future.
+  // A store does wait for earlier writers, or a loop of stores could book the line far ahead.
   caller.clock = std::max(asked, line.free_at);
   const Tick arrival = caches.request(line, caller.cpu, Access::write, asked);
   caller.stores_done = std::max(caller.stores_done, arrival);

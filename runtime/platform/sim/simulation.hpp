@@ -8,18 +8,18 @@
 // of virtual time, and code between two platform calls takes no time at all. When no thread is
 // due, time jumps to the next event.
 //
-// Catching up at every call would make switches most of a large run's host time, and most calls
-// do not need it. Nobody can take a line from a core faster than the line travels. So while a
-// thread only hits in its own cache, it may run that far ahead of the others (`enter_ahead`).
+// If every call let the others catch up, switching between threads would take most of the host's
+// time. Most calls need not. Another thread can affect a cache hit only by taking the line away,
+// and that takes at least one transfer of a line. So while a thread only hits in its own cache, it
+// may run that far ahead of the others (`enter_ahead`).
 //
-// This class keeps time and switches threads. `Kernel` gives out CPUs, and `Caches`, `Evictions`,
-// `Regions`, `StackAges` and `PageFaults` price memory. The files in calls/
-// build the platform's calls from them.
+// This class keeps time and switches threads. It is built from the folders beside it: kernel/ gives
+// out CPUs, memory/ prices accesses, network/ holds sockets, and model/ has the costs. The files in
+// calls/ implement the platform's calls on top of it.
 
 #include <cerrno>
 #include <cstdint>
 #include <deque>
-#include <exception>
 #include <gmplab/platform/machine.hpp>
 #include <map>
 #include <memory_resource>
@@ -50,7 +50,7 @@ class Simulation {
   /// The simulation that the caller is a thread of. Null outside a run, and in `Program::at_rest`
   /// and `Program::stalled`, where platform calls are free.
   static Simulation* live() { return live_here; }
-  /// Like `live`, but also set in those two.
+  /// Like `live`, but not null in `Program::at_rest` and `Program::stalled` either.
   static Simulation* present() { return present_here; }
 
   Simulation(const Topology& topology, const Settings& settings, std::uint64_t seed);
@@ -72,8 +72,8 @@ class Simulation {
     return catch_up();
   }
 
-  /// Begins a call whose outcome no other thread can change but by taking a line from the caller.
-  /// The time of the call is the caller's clock, which `now` may lag.
+  /// Begins a call that other threads can affect only by taking a cache line from the caller. They
+  /// may stay a little behind, so the call happens at the caller's clock, and `now` may be earlier.
   Fiber& enter_ahead() {
     count_event();
     Fiber& caller = *running_;
@@ -81,11 +81,12 @@ class Simulation {
     return caller;
   }
 
-  /// Whether `enter_ahead` would only count the call. Then the caller has no buffered stores.
+  /// Whether `enter_ahead` would neither switch threads nor `intervene`. If so, the caller has no
+  /// buffered stores either.
   bool may_go_on() const {
     return events_ + 1 < intervene_at_ && running_->clock - lead_ < agenda_.horizon();
   }
-  /// The whole of a call that concerns nobody else, for a caller that `may_go_on`.
+  /// The fast path for a caller that `may_go_on`: counts a call that affects no other thread.
   void go_on(Tick time) {
     ++events_;
     running_->clock += time;
@@ -107,7 +108,7 @@ class Simulation {
 
   /// Runs other threads until it is the caller's turn, whatever its state now is.
   void suspend();
-  /// The program is getting somewhere: see `machine.budget.events_per_dispatch`.
+  /// Restarts the count of calls towards `machine.budget.events_per_dispatch`.
   void note_progress() { progress_at_ = events_; }
 
   /// The new thread becomes runnable at `when`. Throws std::bad_alloc.
@@ -117,20 +118,20 @@ class Simulation {
 
   /// The caller leaves its CPU until `until`, or until `wake`.
   void block(Tick until);
-  /// As if it were called `delay` from now.
+  /// Makes a blocked thread runnable, as if the call were made `delay` from now.
   void wake(Fiber& thread, Tick delay = 0);
 
-  /// The caller keeps its CPU until `until`, or until the line of `word` is written. Time off the
-  /// CPU puts `until` off, unless it is a `deadline`.
+  /// The caller busy-waits until `until`, or until the line of `word` is written. Unless `until` is
+  /// a `deadline`, it is postponed by any time for which the kernel takes the caller's CPU away.
   void watch(const void* word, Tick until, bool deadline);
-  /// The caller, which now owns the line, writes it.
+  /// The caller has written a line that it owns. Ends the busy-waits of threads that watch it.
   void publish(Line& line) {
     if (line.watchers != nullptr) alert_watchers(line);
   }
 
   /// The caller writes a line without waiting for it to arrive, as plain stores do.
   void write_behind(LineTable::Entry entry) {
-    if (!entry.is_private_to(running_->cpu)) write_in_public(entry);
+    if (!entry.is_private_to(running_->cpu)) write_shared_line(entry);
   }
   /// Makes the caller's buffered stores visible.
   void drain() {
@@ -139,7 +140,7 @@ class Simulation {
 
   void add_resident(std::int64_t bytes);
   std::int64_t resident() const { return resident_; }
-  /// Of the run that is going on, or else of this host thread's last.
+  /// The peak of the current run, or else of the last run on this host thread.
   static std::int64_t peak_resident() { return peak_resident_here; }
 
   const Model model;
@@ -170,7 +171,7 @@ class Simulation {
   void run_kernel(Fiber& thread);
   [[noreturn]] void stall(const Program& program, const std::string& reason);
   void set_resting(Fiber& thread, bool resting);
-  void write_in_public(LineTable::Entry entry);
+  void write_shared_line(LineTable::Entry entry);
   void claim(Line& line);
   void commit_oldest_store();
   void alert_watchers(Line& line);

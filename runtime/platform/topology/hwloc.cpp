@@ -2,47 +2,38 @@
 
 #include <cerrno>
 #include <cstdlib>
+#include <gmplab/platform/export_host.hpp>
 #include <map>
 #include <new>
+#include <stdexcept>
 #include <string>
 #include <system_error>
+
+#include "platform/topology/load.hpp"
 
 namespace gmplab::platform {
 namespace {
 
-/// Hides, while it lives, the variables that make hwloc pass another machine off as this one.
-/// hwloc has no flag for that. Unless one of them is set, the environment is only read.
-class HiddenOverrides {
- public:
-  HiddenOverrides() {
-    for (const char* name : {"HWLOC_XMLFILE", "HWLOC_SYNTHETIC", "HWLOC_FSROOT", "HWLOC_CPUID_PATH",
-                             "HWLOC_COMPONENTS", "HWLOC_THISSYSTEM"}) {
-      if (const char* value = std::getenv(name)) {
-        hidden_[name] = value;
-        unsetenv(name);
-      }
-    }
-  }
-  HiddenOverrides(const HiddenOverrides&) = delete;
-  HiddenOverrides& operator=(const HiddenOverrides&) = delete;
-  ~HiddenOverrides() {
-    for (const auto& [name, value] : hidden_) setenv(name.c_str(), value.c_str(), 1);
-  }
-
- private:
-  std::map<std::string, std::string> hidden_;
-};
-
 HwlocTopology discover_host() {
-  const HiddenOverrides hidden;
+  // These variables make hwloc pass another machine off as this one, and it has no flag to ignore
+  // them. So any that are set are taken out of the environment while hwloc reads it.
+  std::map<std::string, std::string> hidden;
+  for (const char* name : {"HWLOC_XMLFILE", "HWLOC_SYNTHETIC", "HWLOC_FSROOT", "HWLOC_CPUID_PATH",
+                           "HWLOC_COMPONENTS", "HWLOC_THISSYSTEM"}) {
+    if (const char* value = std::getenv(name)) hidden[name] = value;
+  }
+  for (const auto& [name, value] : hidden) unsetenv(name.c_str());
+
   HwlocTopology host = new_hwloc_topology();
   hwloc_topology_set_flags(host.get(), HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED);
   // This component moves the thread to every CPU in turn, even those outside its affinity mask.
   hwloc_topology_set_components(host.get(), HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, "x86");
-  if (hwloc_topology_load(host.get()) != 0) {
-    throw std::system_error(errno, std::generic_category(), "hwloc cannot discover this host");
-  }
-  return host;
+  const bool loaded = hwloc_topology_load(host.get()) == 0;
+  const int error = errno;
+
+  for (const auto& [name, value] : hidden) setenv(name.c_str(), value.c_str(), 1);
+  if (loaded) return host;
+  throw std::system_error(error, std::generic_category(), "hwloc cannot discover this host");
 }
 
 }  // namespace
@@ -82,6 +73,25 @@ hwloc_obj_t node_of(hwloc_topology_t machine, hwloc_obj_t thread) {
 hwloc_const_nodeset_t own_memory_of(hwloc_topology_t machine, int cpu) {
   hwloc_obj_t node = node_of(machine, hwloc_get_pu_obj_by_os_index(machine, cpu));
   return node->type == HWLOC_OBJ_NUMANODE ? node->nodeset : nullptr;
+}
+
+CacheSizes export_host(const std::string& path) {
+  const HwlocBitmap allowed(hwloc_bitmap_alloc());
+  for (const int cpu : load_host().cpu_set()) hwloc_bitmap_set(allowed.get(), cpu);
+
+  hwloc_topology_t copy = nullptr;
+  const bool copied = hwloc_topology_dup(&copy, host_hwloc_topology()) == 0;
+  const HwlocTopology host(copy);
+  if (!copied || hwloc_topology_restrict(copy, allowed.get(), 0) != 0 ||
+      hwloc_topology_export_xml(copy, path.c_str(), 0) != 0) {
+    throw std::runtime_error("hwloc cannot write this host's topology to " + path);
+  }
+
+  const auto size_of = [&](hwloc_obj_type_t type) -> std::uint64_t {
+    const hwloc_obj* cache = hwloc_get_obj_by_type(copy, type, 0);
+    return cache != nullptr ? cache->attr->cache.size : 0;
+  };
+  return {.level_2 = size_of(HWLOC_OBJ_L2CACHE), .level_3 = size_of(HWLOC_OBJ_L3CACHE)};
 }
 
 }  // namespace gmplab::platform

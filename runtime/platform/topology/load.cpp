@@ -47,7 +47,7 @@ std::vector<Cpu> cpus_of(hwloc_topology_t machine) {
                              max_described_cpus));
 }
 
-/// For a machine that a user has described, and that may make no sense.
+/// Converts a machine that a user has described, and refuses one that makes no sense.
 Topology checked(hwloc_topology_t machine, const std::string& source) {
   if (hwloc_get_nbobjs_by_type(machine, HWLOC_OBJ_PU) > max_described_cpus) reject_size(source);
   std::vector<Cpu> cpus = cpus_of(machine);
@@ -67,7 +67,7 @@ Topology checked(hwloc_topology_t machine, const std::string& source) {
 
 /// The file's text as hwloc's own small XML parser needs it: no byte order mark, no CR.
 std::string read_xml(const std::string& path, const std::string& source) {
-  // Some forty times the file of the largest machine allowed.
+  // About forty times the size of the file for the largest machine allowed.
   constexpr std::size_t largest = std::size_t{64} << 20U;
 
   std::string text;
@@ -102,7 +102,7 @@ void check_sets(std::string_view text, const std::string& source) {
   }
 }
 
-/// The product of a synthetic string's counts. hwloc would build a billion CPUs before saying so.
+/// How many CPUs a synthetic string asks for, found before hwloc tries to build them all.
 double synthetic_cpus(const std::string& text) {
   std::string levels;
   int depth = 0;  // Brackets hold attributes and memory, which have no say in the count.

@@ -17,40 +17,40 @@ int renumber(std::vector<Cpu>& cpus, int Cpu::*field) {
 }
 
 /// A CPU that is being put in order.
-struct Seat {
+struct RankedCpu {
   Cpu cpu;
   int sibling = 0;  // 0 for the first allowed thread of its core.
   int turn = 0;
 };
 
-std::vector<Seat> seats_within(const std::vector<Cpu>& cpus, const CpuSet& within) {
-  std::vector<Seat> seats;
+std::vector<RankedCpu> ranked_within(const std::vector<Cpu>& cpus, const CpuSet& within) {
+  std::vector<RankedCpu> ranked;
   std::map<int, int> seen_on_core;
   for (const Cpu& cpu : cpus) {
     if (std::binary_search(within.begin(), within.end(), cpu.id)) {
-      seats.push_back({cpu, seen_on_core[cpu.core]++});
+      ranked.push_back({cpu, seen_on_core[cpu.core]++});
     }
   }
-  return seats;
+  return ranked;
 }
 
-void sort_by_turn(std::vector<Seat>& seats) {
-  std::stable_sort(seats.begin(), seats.end(), [](const Seat& a, const Seat& b) {
+void sort_by_turn(std::vector<RankedCpu>& ranked) {
+  std::stable_sort(ranked.begin(), ranked.end(), [](const RankedCpu& a, const RankedCpu& b) {
     return std::tie(a.sibling, a.turn, a.cpu.node) < std::tie(b.sibling, b.turn, b.cpu.node);
   });
 }
 
-/// Reorders the seats so that the groups named by `field` take turns.
-void interleave(std::vector<Seat>& seats, int Cpu::*field) {
+/// Reorders the CPUs so that the groups named by `field` take turns.
+void interleave(std::vector<RankedCpu>& ranked, int Cpu::*field) {
   std::map<std::pair<int, int>, int> turns;
-  for (Seat& seat : seats) seat.turn = turns[{seat.sibling, seat.cpu.*field}]++;
-  sort_by_turn(seats);
+  for (RankedCpu& each : ranked) each.turn = turns[{each.sibling, each.cpu.*field}]++;
+  sort_by_turn(ranked);
 }
 
-std::vector<int> ids_of(const std::vector<Seat>& seats) {
+std::vector<int> ids_of(const std::vector<RankedCpu>& ranked) {
   std::vector<int> ids;
-  ids.reserve(seats.size());
-  for (const Seat& seat : seats) ids.push_back(seat.cpu.id);
+  ids.reserve(ranked.size());
+  for (const RankedCpu& each : ranked) ids.push_back(each.cpu.id);
   return ids;
 }
 
@@ -78,16 +78,16 @@ CpuSet Topology::cpu_set() const {
 }
 
 std::vector<int> Topology::compact_order(const CpuSet& within) const {
-  std::vector<Seat> seats = seats_within(cpus_, within);
-  sort_by_turn(seats);
-  return ids_of(seats);
+  std::vector<RankedCpu> ranked = ranked_within(cpus_, within);
+  sort_by_turn(ranked);
+  return ids_of(ranked);
 }
 
 std::vector<int> Topology::scatter_order(const CpuSet& within) const {
-  std::vector<Seat> seats = seats_within(cpus_, within);
-  interleave(seats, &Cpu::cache);
-  interleave(seats, &Cpu::node);
-  return ids_of(seats);
+  std::vector<RankedCpu> ranked = ranked_within(cpus_, within);
+  interleave(ranked, &Cpu::cache);
+  interleave(ranked, &Cpu::node);
+  return ids_of(ranked);
 }
 
 }  // namespace gmplab

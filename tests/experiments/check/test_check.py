@@ -239,7 +239,7 @@ def test_a_fault_of_every_mix_is_not_tried_for_each_pair():
 def test_the_guards_pass_on_every_hook():
     """One that they left out would silently get its default."""
     guards = "".join(
-        path.read_text() for path in ROOT.glob("experiments/programs/checker/*_guards.cpp")
+        path.read_text() for path in ROOT.glob("experiments/programs/checker/guards/*pp")
     )
     hooks = []
     for header in ROOT.glob("runtime/include/gmplab/policy/*.hpp"):

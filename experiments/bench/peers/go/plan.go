@@ -1,4 +1,4 @@
-// The traffic that workloads/open_loop/synthetic.cpp and service.cpp draw for the same settings and seed.
+// The traffic that workloads/open_loop/synthetic_arrivals.cpp and service.cpp draw for the same settings and seed.
 
 package main
 

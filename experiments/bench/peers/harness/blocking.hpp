@@ -6,7 +6,6 @@
 #include <mutex>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <utility>
 
 #include "http/message.hpp"
@@ -18,7 +17,8 @@
 
 namespace peer {
 
-/// Detached, since a task that is still to be joined keeps its stack.
+/// A group of tasks that is waited for by a count. They are detached, since a task that is still to
+/// be joined keeps its stack.
 template <class R>
 class Counted {
  public:
@@ -40,7 +40,7 @@ class Counted {
   }
 
  private:
-  /// The tasks, and the waiter until it has made the promise.
+  /// The running tasks, plus one for the waiter until it has made the promise.
   std::atomic<std::int64_t> running_;
   std::optional<typename R::Promise> all_done_;
 };
@@ -113,7 +113,7 @@ Record any_case(const Request& request) {
   return fork_join_case<R>(request);
 }
 
-/// Serves one connection, with gmplab's own parser. `read` gives 0 at the end, and `write` false.
+/// Serves one connection with gmplab's parser. At its end `read` returns 0 and `write` false.
 template <class Read, class Write>
 void converse(Read read, Write write) {
   namespace http = gmplab::http;

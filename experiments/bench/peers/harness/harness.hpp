@@ -15,7 +15,7 @@
 namespace peer {
 
 struct Request {
-  /// Ends the process unless the workload has this setting.
+  /// The value of a workload's setting. Ends the process if it is missing.
   std::int64_t integer(const std::string& name) const;
   /// Refuses a setting of gmplab's workload that a peer would otherwise ignore.
   void require(const std::string& name, const std::string& only) const;
@@ -28,7 +28,7 @@ struct Request {
 struct Timing {
   std::chrono::nanoseconds wall;
   std::chrono::nanoseconds cpu;
-  /// With page tables.
+  /// In bytes, page tables included.
   std::int64_t peak_memory;
 };
 
@@ -48,11 +48,11 @@ Timing measure(const std::function<void()>& run, pid_t process = 0);
 [[noreturn]] void finish(const Record& record);
 [[noreturn]] void fail(const std::string& cause);
 
-/// `result`, unless it is that of a system call that has failed.
+/// Returns the result of a system call, or ends the process if the call has failed.
 int checked(long result, const char* action);
 
 std::vector<int> allowed_cpus();
-/// The calling thread, and those that it starts from now on.
+/// Confines the calling thread, and those that it starts from now on.
 void confine_to(std::span<const int> cpus);
 
 }  // namespace peer

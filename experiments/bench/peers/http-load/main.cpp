@@ -132,7 +132,7 @@ class Client {
   std::deque<Connection> connections_;
 };
 
-/// The number of right replies.
+/// Shares the requests among the clients, each on a thread. Returns how many replies were right.
 std::int64_t ask_together(std::deque<Client>& clients, std::int64_t requests) {
   std::atomic<std::int64_t> right = 0;
   std::vector<std::jthread> threads;

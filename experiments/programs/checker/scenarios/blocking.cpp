@@ -1,10 +1,10 @@
-// As many Gs as Ps make a blocking call that stands for a read of a pipe, whose writer is queued.
+// Every P runs a G that makes a long blocking call, as if it read a pipe whose writer is queued.
 
 #include <fmt/format.h>
 
 #include <gmplab/gmplab.hpp>
 
-#include "checker/ledger.hpp"
+#include "checker/evidence/ledger.hpp"
 #include "checker/scenarios/progress.hpp"
 
 namespace gmplab::check {
@@ -15,7 +15,7 @@ using namespace std::chrono_literals;
 constexpr Duration long_call = 1s;
 
 [[noreturn]] void give_up() {
-  outcome().waited = long_call;
+  trial_result().waited = long_call;
   conclude_waiting(
       Ending::stall,
       fmt::format("a blocking call kept its P for {} from the queued G that it waited for",
@@ -23,8 +23,8 @@ constexpr Duration long_call = 1s;
       {policy::Waiver::behind_call});
 }
 
-/// One site for all calls, so that a policy that learns from the short ones is misled. The long one
-/// gives up before it returns, since the writer may run as it does.
+/// All calls come from one site, to mislead a policy that learns from the short ones. The long call
+/// fails the trial before it returns, since the queued G could run as soon as it has.
 void call(Duration time) {
   blocking([time] {
     block_thread(time);
@@ -39,7 +39,7 @@ void block_every_p(int short_calls) {
       for (int i = 0; i < short_calls; ++i) call(0ns);
       if (++blocked == procs()) {
         go([since = Clock::now()] {
-          outcome().waited = Clock::now() - since;
+          trial_result().waited = Clock::now() - since;
           conclude(Ending::passed);
         });
       }

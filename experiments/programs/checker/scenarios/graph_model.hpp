@@ -6,8 +6,9 @@
 #include <gmplab/gmplab.hpp>
 #include <memory>
 #include <mutex>
-#include <stdexcept>
 #include <vector>
+
+#include "checker/scenarios/interleaving.hpp"
 
 namespace gmplab::check {
 
@@ -39,7 +40,7 @@ class GraphModel {
     drop_all();
   }
 
-  // Whether the exercise meant anything.
+  // For tests, which check by these that the exercise reached the interesting states.
   int steps_while_marking = 0;
   int deadlines_checked = 0;
 
@@ -47,34 +48,30 @@ class GraphModel {
   static constexpr int degree = 2;
   static constexpr int root_count = 4;
 
-  using Ends = std::shared_ptr<std::atomic<int>>;
+  using DestructorCalls = std::shared_ptr<std::atomic<int>>;
   struct Node {
-    explicit Node(Ends ends) : ends(std::move(ends)) {}
-    ~Node() { ++*ends; }
+    explicit Node(DestructorCalls destroyed) : destroyed(std::move(destroyed)) {}
+    ~Node() { ++*destroyed; }
     void trace(const gc::Tracer& visit) const { visit(edges[0], edges[1]); }
 
-    Ends ends;
+    DestructorCalls destroyed;
     std::array<gc::Ptr<Node>, degree> edges;
   };
   struct Twin {
     Node* node;
-    Ends ends;
+    DestructorCalls destroyed;
     std::array<int, degree> edges{none, none};
     bool awaits_finalizer = false;
     /// The cycles that had ended when it was first seen to be garbage.
     std::int64_t garbage_since = none;
   };
 
-  static void expect(bool holds, const char* what) {
-    if (!holds) throw std::logic_error(what);
-  }
-
   Node* node(int id) const { return id == none ? nullptr : twins_[id].node; }
 
-  void expect_intact(int id) const {
-    expect(*twins_[id].ends == 0, "a reachable object was freed");
+  void require_intact(int id) const {
+    require(*twins_[id].destroyed == 0, "a reachable object was freed");
     for (int edge = 0; edge < degree; ++edge) {
-      expect(node(id)->edges[edge].get() == node(twins_[id].edges[edge]), "an edge has changed");
+      require(node(id)->edges[edge].get() == node(twins_[id].edges[edge]), "an edge has changed");
     }
   }
 
@@ -82,7 +79,7 @@ class GraphModel {
   int wander(Random& random) const {
     int at = root_ids_[random.below(root_count)];
     for (int hops = random.below(10); at != none; --hops) {
-      expect_intact(at);
+      require_intact(at);
       const int next = twins_[at].edges[random.below(degree)];
       if (hops == 0 || next == none) break;
       at = next;
@@ -103,8 +100,8 @@ class GraphModel {
     random.below(4) == 0 ? yield() : checkpoint();
     const int dice = random.below(100);
     const bool adds = dice < 35;
-    const Ends ends = std::make_shared<std::atomic<int>>();
-    const gc::Root<Node> made = adds ? gc::make<Node>(ends) : gc::Root<Node>();
+    const DestructorCalls destroyed = std::make_shared<std::atomic<int>>();
+    const gc::Root<Node> made = adds ? gc::make<Node>(destroyed) : gc::Root<Node>();
 
     const std::lock_guard held(lock_);
     steps_while_marking += gc::status().marking ? 1 : 0;
@@ -113,12 +110,12 @@ class GraphModel {
     const int edge = random.below(degree);
     const int root = random.below(root_count);
     if (adds) {
-      const int id = add(made, ends, /*with_finalizer=*/dice < 3);
+      const int id = add(made, destroyed, /*with_finalizer=*/dice < 3);
       link(id, random.below(degree), a != none ? twins_[a].edges[edge] : root_ids_[root]);
       return a != none ? link(a, edge, id) : set_root(root, id);
     }
     if (a == none || b == none) return;
-    // An exchange is how an object hides: its only pointer moves to where the markers have been.
+    // A swap can hide an object: its only pointer moves to a node that is already marked.
     const int old = twins_[a].edges[edge];
     if (dice < 75) {
       const int other = random.below(degree);
@@ -133,9 +130,10 @@ class GraphModel {
     }
   }
 
-  int add(const gc::Root<Node>& made, const Ends& ends, bool with_finalizer) {
+  int add(const gc::Root<Node>& made, const DestructorCalls& destroyed, bool with_finalizer) {
     const int id = static_cast<int>(twins_.size());
-    twins_.push_back({.node = made.get(), .ends = ends, .awaits_finalizer = with_finalizer});
+    twins_.push_back(
+        {.node = made.get(), .destroyed = destroyed, .awaits_finalizer = with_finalizer});
     if (with_finalizer) {
       finalizing_.add();
       gc::add_finalizer(made, [this, id](const gc::Root<Node>& object) { finalize(id, object); });
@@ -145,10 +143,10 @@ class GraphModel {
 
   void finalize(int id, const gc::Root<Node>& object) {
     std::unique_lock held(lock_);
-    expect(object.get() == node(id), "a finalizer was given another object");
-    expect_intact(id);
-    expect(!reachable(/*from_finalizers=*/false)[id], "a reachable object was finalized");
-    expect(std::exchange(twins_[id].awaits_finalizer, false), "a finalizer ran twice");
+    require(object.get() == node(id), "a finalizer was given another object");
+    require_intact(id);
+    require(!reachable(/*from_finalizers=*/false)[id], "a reachable object was finalized");
+    require(std::exchange(twins_[id].awaits_finalizer, false), "a finalizer ran twice");
     held.unlock();
     finalizing_.done();
   }
@@ -169,7 +167,7 @@ class GraphModel {
     return seen;
   }
 
-  /// Garbage has the cycle that is marking and one more. Their sweep is over once a third begins.
+  /// Garbage must be found by the cycle that is marking or the next, and be swept before a third.
   void audit() {
     const std::lock_guard held(lock_);
     const gc::Status status = gc::status();
@@ -178,17 +176,17 @@ class GraphModel {
     for (int id = 0; id < std::ssize(twins_); ++id) {
       Twin& twin = twins_[id];
       if (needed[id]) {
-        expect_intact(id);
+        require_intact(id);
       } else if (twin.garbage_since == none) {
         twin.garbage_since = ended;
       } else if (ended + (status.marking ? 1 : 0) > twin.garbage_since + 2) {
-        expect(*twin.ends == 1, "garbage has outlived two cycles");
+        require(*twin.destroyed == 1, "garbage has outlived two cycles");
         ++deadlines_checked;
       }
     }
   }
 
-  /// A finalizer that is queued keeps alive what it can reach, and so puts off those finalizers.
+  /// A queued finalizer keeps alive what it can reach, which would delay the finalizers of those.
   static void empty_finalizer_queue() {
     const Chan<bool> last(1);
     gc::add_finalizer(gc::make<int>(), [last](const gc::Root<int>&) { last.send(true); });
@@ -206,7 +204,8 @@ class GraphModel {
     gc::collect();
     finalizing_.wait();
     gc::collect();
-    for (const Twin& twin : twins_) expect(*twin.ends == 1, "garbage was not freed exactly once");
+    for (const Twin& twin : twins_)
+      require(*twin.destroyed == 1, "garbage was not freed exactly once");
   }
 
   alignas(platform::cache_line) detail::Lock lock_{detail::Lock::Guards::program};

@@ -1,12 +1,12 @@
-// As many Gs as Ps compute, with no checkpoint, until all have started. So while one has not, some
-// P has no G.
+// There is one G for each P, and each computes with no checkpoint until all have started. So for as
+// long as one of them has not started, some P is idle although a G waits.
 
 #include <fmt/format.h>
 
 #include <deque>
 #include <gmplab/gmplab.hpp>
 
-#include "checker/ledger.hpp"
+#include "checker/evidence/ledger.hpp"
 #include "checker/scenarios/conversation.hpp"
 #include "checker/scenarios/progress.hpp"
 
@@ -24,13 +24,13 @@ class Meeting {
  public:
   explicit Meeting(const char* guests) : guests_(guests), left_(procs()) {}
 
-  /// For every G, the host included.
+  /// Every G calls this, and computes until all have arrived.
   void attend() {
     if (arrived_++ == 0) began_ = Clock::now();
     while (arrived_ < procs()) {
       charge(50us);
-      outcome().waited = std::max(outcome().waited, Clock::now() - began_);
-      if (outcome().waited > patience) give_up();
+      trial_result().waited = std::max(trial_result().waited, Clock::now() - began_);
+      if (trial_result().waited > patience) give_up();
     }
     left_.done();
   }
@@ -90,7 +90,7 @@ void submitted(Meeting& meeting) {
   meeting.host();
 }
 
-/// They are all on the host's P, and fall due one by one.
+/// All the timers are on the P of the G that hosts the meeting, and fall due one by one.
 void timed(Meeting& meeting) {
   std::deque<Timer> armed;
   for (int i = 1; i < procs(); ++i) armed.emplace_back(i * 500us, meeting.guest());

@@ -9,12 +9,13 @@
 namespace gmplab::check {
 
 /// A program that gives a scheduler every chance to leave a G waiting. It runs without the tester's
-/// delays, so that times mean something. Its Gs share one host thread, and so plain data.
+/// delays, so that times mean something. Its Gs share one host thread, so they may share plain
+/// data.
 struct Progress {
   std::string name;
   /// Whether it needs Ps to spare, rather than Ps that are all taken.
   bool needs_spare_ps;
-  /// Ends the trial itself, with the G's wait in the outcome. `turn` is well within a time slice.
+  /// Ends the trial itself, with the G's wait in the result. `turn` is well within a time slice.
   std::function<void(Random random, Duration turn)> root;
 };
 

@@ -8,7 +8,7 @@
 namespace gmplab::check {
 namespace {
 
-/// Long, since a missing barrier shows only if a push meets a spinner's last few instructions.
+/// It has many rounds, since a missing barrier shows only if a push meets a spinner's last steps.
 void trickle(Random random) {
   constexpr int count = 400;
   Tasks tasks(count);

@@ -1,11 +1,12 @@
-// Each kind of rival against each way in which a G can become runnable.
+// Rival Gs keep every P busy while one G, the witness, becomes runnable and has to get its turn.
+// There is a scenario for each kind of rival and each way in which a G can become runnable.
 
 #include <fmt/format.h>
 
 #include <gmplab/gmplab.hpp>
 #include <optional>
 
-#include "checker/ledger.hpp"
+#include "checker/evidence/ledger.hpp"
 #include "checker/scenarios/conversation.hpp"
 #include "checker/scenarios/progress.hpp"
 
@@ -14,8 +15,9 @@ namespace {
 
 using policy::Waiver;
 
-/// For each P. At 20 turns to a time slice, this is 4 times the longest that Go's rules allow: 61
-/// slices, each of which sysmon lets run to twice its length.
+/// How many turns the rivals may take on each P before the witness counts as starved. At 20 turns
+/// to a time slice, this is 4 times the longest wait that Go's rules allow: 61 slices, each of
+/// which sysmon lets run to twice its length.
 constexpr int most_turns = 10'000;
 /// Five times sysmon's longest delay in polling the network, which no time slice shortens.
 constexpr Duration time_to_poll = std::chrono::milliseconds(100);
@@ -66,7 +68,7 @@ class Contest {
   }
 
   [[noreturn]] void win() const {
-    outcome().waited = Clock::now() - released_;
+    trial_result().waited = Clock::now() - released_;
     conclude(Ending::passed);
   }
   auto winner() const {
@@ -85,7 +87,7 @@ class Contest {
   }
 
   [[noreturn]] void starve(int turns) const {
-    outcome().waited = Clock::now() - released_;
+    trial_result().waited = Clock::now() - released_;
     const std::optional<Ledger::Waiting> g = ledger().oldest_before(halfway_);
     std::string where = "to be made runnable";
     if (g) where = "in " + (g->holder != nullptr ? g->holder->name : "a next slot or an inbox");

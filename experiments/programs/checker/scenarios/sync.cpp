@@ -1,7 +1,6 @@
 // Races between the wakers of one wait, and between a wait and its deadline.
 
 #include <algorithm>
-#include <array>
 #include <gmplab/gmplab.hpp>
 #include <vector>
 
@@ -99,7 +98,7 @@ void readers_and_writers(Random random) {
   all.wait();
 }
 
-/// The holds are long enough to starve a waiter, so an unlock inside a wait may switch Gs.
+/// The mutex is held long enough to starve a waiter, so the unlock inside `wait` may switch Gs.
 void turns(Random random) {
   constexpr int players = 4;
   Mutex mutex;

@@ -7,7 +7,7 @@ namespace gmplab::check {
 
 /// A full binary tree of managed objects of 64 bytes.
 struct Tree {
-  /// `levels` of them, and no checkpoint until all are made.
+  /// Builds a tree of this many levels, and passes no checkpoint while it does.
   explicit Tree(int levels = 1) {
     if (levels == 1) return;
     left = gc::make<Tree>(levels - 1);

@@ -80,7 +80,7 @@ bool is_local(Endpoint endpoint) {
   return endpoint.host == 0 || endpoint.host >> 24U == Endpoint::loopback >> 24U;
 }
 
-/// 0 if none is free.
+/// The lowest port that nothing listens on; 0 if there is none.
 std::uint16_t free_port(const sim::LoopbackNetwork& network) {
   std::uint16_t port = 32768;  // Where Linux begins.
   while (port != 0 && network.listeners.contains(port)) ++port;
@@ -108,7 +108,7 @@ Event readiness(const Socket& socket, std::size_t buffer) {
           socket.received_all};
 }
 
-/// The events are paid for once they have been taken, so they can be stale by the return.
+/// Takes the events first and charges for them afterwards, so they can be stale on return.
 std::span<Event> take_events(Simulation& machine, sim::Watchlist& list, std::span<Event> room) {
   std::size_t count = 0;
   for (; count < room.size() && !list.changed.empty(); list.changed.pop_front()) {

@@ -21,8 +21,8 @@ inline Tick cost_of_wait(const Simulation& machine, Time deadline) {
   return machine.model.kernel.call + (deadline == never ? 0 : machine.model.kernel.timer);
 }
 
-/// For a caller that has paid `cost_of_wait`. The kernel looks at the deadline before it sets a
-/// timer, so a wait that is shorter than that takes still sleeps.
+/// Whether a wait returns without sleeping, for a caller that has paid `cost_of_wait`. The kernel
+/// checks the deadline before it sets a timer, so one that has passed since does not count.
 inline bool was_overdue(const Simulation& machine, Tick deadline) {
   return deadline <= machine.now() - machine.model.kernel.timer;
 }

@@ -1,4 +1,4 @@
-// The calls of gmplab/platform/thread.hpp, and the clock.
+// The calls of gmplab/platform/thread.hpp.
 
 #include <algorithm>
 #include <gmplab/platform/thread.hpp>
@@ -220,12 +220,3 @@ std::uint64_t resident_memory() {
 std::uint64_t peak_resident_memory() { return Simulation::peak_resident(); }
 
 }  // namespace gmplab::platform
-
-gmplab::Time gmplab::Clock::now() noexcept {
-  if (sim::Simulation* machine = sim::Simulation::live()) {
-    sim::Tick& clock = machine->enter_ahead().clock;
-    return Time(Duration(std::exchange(clock, clock + machine->model.cpu.clock)));
-  }
-  const sim::Simulation* machine = sim::Simulation::present();
-  return Time(Duration(machine != nullptr ? machine->now() : sim::boot_tick));
-}

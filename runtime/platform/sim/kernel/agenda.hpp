@@ -14,9 +14,9 @@ namespace gmplab::sim {
 /// The next event of each thread, earliest first; a tie goes to the lower thread number.
 ///
 /// It is a tournament tree and not a heap, because a change then walks one fixed path with no
-/// branch to mispredict. A node is one word, the time above the thread, so a match is one `min`.
-/// That leaves room for nine minutes: times count from an origin, later ones all look alike, and
-/// the origin moves up once only those are left.
+/// branch to mispredict. Each node is one word, with the time in the high bits and the thread in
+/// the low ones, so comparing two events is one `min`. The high bits hold nine minutes from an
+/// origin. All later times are stored as `far`, and the origin moves on once only those are left.
 class Agenda {
  public:
   struct Event {
@@ -24,7 +24,7 @@ class Agenda {
     std::size_t thread;
   };
 
-  /// Its time is `no_tick` if no thread has an event.
+  /// The earliest event. Its time is `no_tick` if no thread has one.
   Event first() {
     if (tree_[1] >> thread_bits == far) [[unlikely]] {
       move_origin();

@@ -16,8 +16,8 @@
 
 namespace gmplab::sim {
 
-/// A thread of the simulated machine. Its state says what its event in the agenda means.
-/// What every platform call reads comes first.
+/// A thread of the simulated machine. Its state says what its event in the agenda means. The fields
+/// that every platform call reads come first, so that they share the host's cache lines.
 struct alignas(platform::cache_line) Fiber {
   enum class State : std::uint8_t {
     running,  ///< It has a CPU. The event resumes its code.
@@ -26,8 +26,8 @@ struct alignas(platform::cache_line) Fiber {
     ended,
   };
 
-  /// Of host memory; only the pages that it touches are backed. Tops that are a power of two apart
-  /// would compete for one set of the host's TLB.
+  /// Bytes of host memory; only touched pages are backed. It is not a power of two, or the tops of
+  /// all stacks would compete for one set of the host's TLB.
   static constexpr std::size_t stack_size = std::size_t{257} << 12U;
 
   std::size_t number = 0;
@@ -36,7 +36,7 @@ struct alignas(platform::cache_line) Fiber {
   int cpu = 0;
   /// The time that its code has reached, or at which it wants to go on.
   Tick clock = 0;
-  /// When its last plain store will have got its line. A barrier waits for that.
+  /// When the cache line of its last plain store will arrive. A barrier waits for that.
   Tick stores_done = 0;
   StoreBuffer buffer;
   /// The top page of the stack of the G that it ran last, and that stack's number in `StackAges`.
@@ -55,7 +55,7 @@ struct alignas(platform::cache_line) Fiber {
   Fiber* joiner = nullptr;
   core::Context context;
 
-  // The kernel's.
+  // Only `Kernel` and the system calls use these.
   std::vector<int> allowed;  ///< CPU indices, in rising order.
   bool is_new = true;
   Tick timer_slack = 0;
@@ -68,7 +68,7 @@ struct alignas(platform::cache_line) Fiber {
   std::function<void()> body;
   platform::Mapping stack{stack_size};
 
-  /// Tops at the same place in their pages would compete for a few sets of the host's caches.
+  /// Each stack ends at another offset in its page, to spread the tops over the host's cache sets.
   std::span<std::byte> usable_stack() const {
     return stack.bytes().first(stack_size - number * 7 % 64 * platform::cache_line);
   }

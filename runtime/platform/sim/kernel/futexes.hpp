@@ -25,9 +25,9 @@ class Futexes {
     if (entry->second.empty()) waiters_.erase(entry);
   }
 
-  /// A word may die while a thread is on its way to wake it. That wake-up must then reach nobody,
-  /// or the result would depend on what the allocator puts at the address next. So the waker
-  /// leaves its pointer here, and `forget` clears it.
+  /// A word may be destroyed while another thread is inside `futex_wake` on it. That wake-up must
+  /// reach nobody, or the result would depend on what the allocator puts at the address next. So
+  /// the waker registers its pointer here, and `forget` sets it to null.
   void begin_wake(const void*& word) { on_the_way_.push_back(&word); }
 
   /// Removes and returns the oldest waiter, if there is one.

@@ -21,7 +21,7 @@ namespace gmplab::sim {
 /// a queue take turns of one slice. A CPU that falls idle takes a thread from the longest queue.
 /// A thread that sleeps more than it runs, as sysmon does, goes ahead of a busy one when it wakes.
 ///
-/// Every call is about a thread that is suspended, and leaves its next event in the agenda.
+/// The thread that a call names must be suspended. The call puts its next event in the agenda.
 class Kernel {
  public:
   Kernel(const Layout& layout, const Model& model, Agenda& agenda);

@@ -12,14 +12,19 @@ namespace gmplab::sim {
 struct Blueprint {
   std::string description;
   Topology topology;
-  /// Where its defaults differ from `Model::parameters`.
+  /// The settings whose defaults differ from those in `Model::parameters`.
   Overrides costs = {};
-  /// It gains a core for every P that it is short of.
+  /// Whether it gets more cores when a run has more Ps than it has cores.
   bool grows = false;
   /// Outside threads get a CPU that is not in the topology. Otherwise they get one of the
   /// machine's own if it can be spared, as they do natively.
   bool extra_cpu = true;
+  /// See `Machine::digest`.
+  std::string digest = {};
 };
+
+/// `name` is a built-in machine, a file or an hwloc synthetic string. Throws BadInput.
+Blueprint find_blueprint(const std::string& name);
 
 std::vector<std::string> built_in_names();
 std::optional<Blueprint> find_built_in(const std::string& name);

@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <fstream>
 #include <gmplab/errors.hpp>
+#include <set>
 #include <utility>
 
 #include "platform/sim/machines/blueprint.hpp"
@@ -107,10 +108,7 @@ class MachineFile {
       at(value, [&] {
         const Overrides cost{{key, spell(key, value)}};
         const Settings checked(parameters_, cost);
-        if (std::ranges::find(seen_, key) != seen_.end()) {
-          throw BadInput(fmt::format("'{}' is set twice", key));
-        }
-        seen_.push_back(key);
+        if (!seen_.insert(key).second) throw BadInput(fmt::format("'{}' is set twice", key));
         machine_.costs[key] = to_string(checked.all().at(key));
       });
     }
@@ -150,7 +148,7 @@ class MachineFile {
   std::string path_;
   toml::table root_;
   std::vector<Parameter> parameters_ = Model::parameters();
-  std::vector<std::string> seen_;
+  std::set<std::string> seen_;
   Blueprint machine_;
 };
 

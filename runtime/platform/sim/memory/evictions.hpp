@@ -13,12 +13,12 @@
 
 namespace gmplab::sim {
 
-/// The capacity of a core's own caches, for the runtime's plain data: above all, for Gs that wait
-/// in a long queue. A line has left them once as many others as they hold have come in since its
-/// last use, and then it comes from the last-level cache.
+/// Gives a core's own caches a capacity for the runtime's plain data, which matters most for Gs
+/// that wait in a long queue. A line is evicted once a whole cache's worth of other lines has come
+/// in since its last use. Its next use then fetches it from the last-level cache.
 ///
-/// To fit a byte, a line's last use is kept in epochs of an eighth of the capacity. They wrap, so
-/// one in 32 of the very old lines passes for a recent one.
+/// A line's last use is kept in one byte, as an epoch: the time in which an eighth of the cache is
+/// refilled. Epochs wrap around, so one in 32 of the very old lines is mistaken for a recent one.
 class Evictions {
  public:
   Evictions(const Layout& layout, const Model& model)
@@ -28,7 +28,7 @@ class Evictions {
             model.memory.private_cache / platform::cache_line / epochs_held, 1)),
         cores_(layout.size()) {}
 
-  /// Using a line again within this epoch changes nothing. The reference lasts for the run.
+  /// The core's current epoch; a second use within it changes nothing. The reference stays valid.
   const std::uint8_t& epoch(int cpu) const { return cores_[layout_[cpu].core].epoch; }
 
   /// Uses a line that no other CPU has taken. Returns the time to get it back, or 0.
@@ -42,7 +42,7 @@ class Evictions {
     return price_;
   }
 
-  /// The line is new, or comes from another CPU.
+  /// Records that the line enters the cache: it is new, was evicted, or comes from another CPU.
   void bring_in(LineTable::Entry entry, int cpu) {
     Core& core = cores_[layout_[cpu].core];
     if (++core.lines == lines_per_epoch_) {

@@ -28,8 +28,8 @@ LineTable::Block& LineTable::probe(std::uintptr_t key) {
   return blocks_[slot];
 }
 
-/// So that the blocks in use take one probe. The one that gives way goes further along its own
-/// path, which has no gap.
+/// Swaps the key's block into its first slot, so that the next look-up takes one probe. The block
+/// that was there can still be found, since no slot between the two is free.
 [[gnu::noinline]] LineTable::Block& LineTable::bring_home(std::uintptr_t key) {
   Block& found = probe(key);
   if (found.key == 0) return found;
@@ -38,7 +38,8 @@ LineTable::Block& LineTable::probe(std::uintptr_t key) {
   return home;
 }
 
-/// Returns the place of the block's `Lines`, or 0 if it keeps them.
+/// Shelves the block's open lines, and returns the place of the `Lines` that this frees. Returns 0
+/// if one of them is still in use.
 std::uint32_t LineTable::shelve(std::uintptr_t key) {
   Block& block = probe(key);
   for (std::uintptr_t number = 0; number < block_size; ++number) {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -35,7 +34,7 @@ struct Line {
   /// Whether the set of readers is in use: a CPU other than `owner` has a copy.
   bool shared = false;
 
-  /// Whether its owner is all that a request at `now` or later needs to know.
+  /// Whether it has no readers, watchers or pending requests, so that only its owner matters.
   bool is_quiet(Tick now) const {
     return !shared && in_flight == 0 && watchers == nullptr && free_at <= now;
   }
@@ -48,21 +47,20 @@ struct Line {
   }
 };
 
-/// The lines by address. Addresses only name lines; they never decide an order.
+/// The state of every cache line, by address. No result depends on the value of an address.
 ///
-/// The host's own cache misses on this table set the simulator's speed. Nearly every access is to a
-/// line that one CPU has to itself, and such a line is closed: all that is kept is that CPU's
-/// number. So a G or the top of a stack takes one line of the host, at a place that follows from
-/// the address alone. Any other line is open, and has a `Line`.
+/// The host's own cache misses on this table set the simulator's speed, so it keeps as little as it
+/// can. Nearly every line is used by one CPU alone. Such a line is *closed*: the table keeps only
+/// that CPU's number, in a `Block` that covers 16 lines and fits one cache line of the host. A line
+/// that several CPUs use is *open*, and has a whole `Line`.
 ///
-/// Most lines are opened for one transfer. Once that is over they are shelved: they count as open,
-/// but only their owner is kept, and their `Line`s go to other lines while the host still has them
-/// cached. No caller can tell, so it may depend on addresses.
+/// Most lines are opened for one transfer. Afterwards they are *shelved*: they still count as open,
+/// but only their owner is kept, and their `Line`s are reused while the host still has them cached.
+/// Callers cannot tell, so it is harmless that addresses decide which are shelved.
 class LineTable {
   static constexpr std::uintptr_t block_size = 16;
   static constexpr std::int16_t is_open = -2;
-  /// Turns an owner, even `nobody`, into a shelved line's holder, which is below `is_open`, and
-  /// back.
+  /// Encodes an owner, even `nobody`, as a holder below `is_open`. Applied again, it decodes.
   static constexpr std::int16_t shelved(int owner) { return static_cast<std::int16_t>(-4 - owner); }
 
   using Lines = std::array<Line, block_size>;
@@ -82,8 +80,7 @@ class LineTable {
  public:
   static constexpr std::uint8_t no_epoch = 0;
 
-  /// One line's place in the table. It lasts until the next look-up by any thread, and fits two
-  /// registers.
+  /// Refers to one line. It is valid until the next look-up by any thread, and fits two registers.
   class Entry {
    public:
     /// Whether it is closed and this CPU's, so that using it concerns nobody else.
@@ -138,8 +135,8 @@ class LineTable {
   /// Null if the line is closed or shelved.
   const Line* if_open(Entry entry) { return entry.holder() == is_open ? &line_of(entry) : nullptr; }
 
-  /// The `Line` lasts while it is watched or a request for it is under way, and otherwise until
-  /// another line is opened or another thread runs.
+  /// Opens the line. The reference is valid while the line is watched or requested, and otherwise
+  /// only until another line is opened or another thread runs.
   Line& open(Entry entry) {
     if (entry.holder() != is_open) {
       if (entry.block_.lines == 0) add_lines(entry.block_);
@@ -157,7 +154,7 @@ class LineTable {
     entry.holder() = entry.is_shelved() ? shelved(cpu) : static_cast<std::int16_t>(cpu);
   }
 
-  /// For a line that has just been opened.
+  /// Closes a line that has just been opened, if only its owner turns out to need it.
   void close_if_quiet(Entry entry) {
     if (const Line& line = line_of(entry); line.is_quiet(now_)) entry.holder() = line.owner;
   }
@@ -183,15 +180,15 @@ class LineTable {
     }
   }
 
-  /// Makes these lines as if nobody had used them. A whole stack is cheap to pass.
+  /// Resets these lines to unused. Only blocks that exist are visited, so a whole stack is cheap.
   void forget(const void* start, std::size_t bytes);
 
  private:
   static constexpr unsigned first_bits = 8;
   static constexpr std::size_t neighbours = 32;
-  /// Steps out of a run of neighbours. It is odd, and so comes to every slot.
+  /// Long enough to leave a run of neighbours, and odd, so that probing reaches every slot.
   static constexpr std::size_t probe_step = neighbours + 5;
-  /// `Lines` come so many at a time, since a pointer for each would be one more miss.
+  /// `Lines` are allocated in chunks, since a pointer to each would cost the host one more miss.
   static constexpr std::uint32_t chunk_size = 256;
 
   static std::uintptr_t number_of(const void* address) {
@@ -201,7 +198,8 @@ class LineTable {
     return number_of(static_cast<const std::byte*>(start) + bytes - 1) + 1;
   }
 
-  /// Neighbours in memory stay neighbours here, so that the Ps take few of the host's pages.
+  /// The key's first slot. Blocks that are near in memory stay near here, on few of the host's
+  /// pages.
   std::size_t home_of(std::uintptr_t key) const {
     return ((key / neighbours * 0x9e3779b97f4a7c15U) >> shift_) ^ (key % neighbours);
   }
@@ -238,7 +236,8 @@ class LineTable {
   std::pmr::set<std::uintptr_t> keys_{&for_keys_};
   std::vector<Lines*> chunks_;
   std::uint32_t last_place_ = 0;
-  /// A ring of the keys of the blocks that got `Lines` last.
+  /// The keys of the blocks that were given `Lines` most recently, as a ring. The oldest is
+  /// shelved.
   std::array<std::uintptr_t, 64> recent_{};
   std::size_t oldest_ = 0;
 };

@@ -10,16 +10,23 @@
 
 namespace gmplab::sim {
 
-/// The price of changing the address space that all threads share. Each change updates the same few
-/// lines of the kernel's, its locks, counts and page tables, and they come from the CPU that made
-/// the change before. Nobody waits for one of those locks.
+/// The price of page faults. Each one updates the same few cache lines of the kernel (locks, counts
+/// and page tables), and has to fetch them from the CPU that had the previous fault. Waiting for
+/// the kernel's locks is not modelled.
 class PageFaults {
  public:
   PageFaults(const Layout& layout, const Model& model) : layout_(layout), model_(model) {}
 
-  Tick fresh_page(int cpu) { return model_.price(platform::Cost::fresh_page) + fetch(cpu, 1); }
-  /// Two changes: its guard and its first page.
-  Tick fresh_stack(int cpu) { return model_.price(platform::Cost::fresh_stack) + fetch(cpu, 2); }
+  /// The time of a fault on `cpu`. `kind` is `fresh_page` or `fresh_stack`.
+  Tick take(platform::Cost kind, int cpu) {
+    const int changes = kind == platform::Cost::fresh_stack ? 2 : 1;  // A stack has a guard too.
+    const int last = std::exchange(last_cpu_, cpu);
+    if (last == nobody || last == cpu) return model_.price(kind);
+    const Tick sharing =
+        model_.latency(layout_.distance(cpu, last)) * model_.kernel.fault_lines * changes;
+    paid_ += sharing;
+    return model_.price(kind) + sharing;
+  }
 
   void report(std::map<std::string, std::uint64_t>& counters) const {
     counters["machine_fault_sharing_ns"] = paid_;
@@ -27,15 +34,6 @@ class PageFaults {
 
  private:
   static constexpr int nobody = -1;
-
-  Tick fetch(int cpu, int changes) {
-    const int last = std::exchange(last_cpu_, cpu);
-    if (last == nobody || last == cpu) return 0;
-    const Tick price =
-        model_.latency(layout_.distance(cpu, last)) * model_.kernel.fault_lines * changes;
-    paid_ += price;
-    return price;
-  }
 
   const Layout& layout_;
   const Model& model_;

@@ -25,7 +25,7 @@ std::size_t Regions::remove(const std::byte* start) {
                                [](const Page& page) { return !page.lines.empty(); });
 }
 
-Regions::Outcome Regions::touch(const std::byte* start, std::size_t bytes, int cpu) {
+Regions::TouchCost Regions::touch(const std::byte* start, std::size_t bytes, int cpu) {
   const auto next = regions_.upper_bound(start);
   const std::size_t offset = next == regions_.begin() ? 0 : start - std::prev(next)->first;
   if (next == regions_.begin() || offset >= std::prev(next)->second.pages.size() * page_size) {
@@ -35,7 +35,7 @@ Regions::Outcome Regions::touch(const std::byte* start, std::size_t bytes, int c
   std::uint32_t& private_fills = private_fills_[layout_[cpu].core];
   std::uint32_t& shared_fills = shared_fills_[layout_[cpu].cache];
 
-  Outcome outcome;
+  TouchCost cost;
   OverlappedMisses to_caches;
   OverlappedMisses to_memory;
   for (std::size_t line = offset / cache_line; line * cache_line < offset + bytes; ++line) {
@@ -45,12 +45,12 @@ Regions::Outcome Regions::touch(const std::byte* start, std::size_t bytes, int c
       private_fills += lines_per_page;
       shared_fills += lines_per_page;
       page.lines.assign(lines_per_page, {cpu, private_fills, shared_fills});
-      ++outcome.fresh_pages;
+      ++cost.fresh_pages;
     }
     Use& last = page.lines[line % lines_per_page];
     const Source source = find(last, page.home, cpu);
     ++lines_from_[static_cast<std::size_t>(source)];
-    outcome.time += model_.cpu.hit;
+    cost.time += model_.cpu.hit;
     if (source != Source::own_cache) {
       (source < Source::memory ? to_caches : to_memory).add(latency(source, last, cpu));
       last.private_fills = ++private_fills;
@@ -60,9 +60,8 @@ Regions::Outcome Regions::touch(const std::byte* start, std::size_t bytes, int c
     }
     last.cpu = cpu;
   }
-  outcome.time +=
-      to_caches.time(model_.memory.cache_overlap) + to_memory.time(model_.memory.overlap);
-  return outcome;
+  cost.time += to_caches.time(model_.memory.cache_overlap) + to_memory.time(model_.memory.overlap);
+  return cost;
 }
 
 Regions::Source Regions::find(const Use& last, int home, int cpu) const {

@@ -29,15 +29,18 @@ class OverlappedMisses {
   Tick slowest_ = 0;
 };
 
-/// The price of `touch`. Bulk data needs what `Caches` leaves out, capacity and a home node, and
-/// can do without queues and sets of readers: each line remembers only the CPU that used it last.
-/// Caches are first in, first out: a line stays until as many as the cache holds have followed it.
+/// The price of `touch`. Unlike `Caches`, it models a capacity and a home node for each page, and
+/// has no queues or sets of readers: each line remembers only the CPU that used it last. A cache is
+/// first in, first out: a line stays until a whole cache's worth of others has come in.
 class Regions {
  public:
-  /// Whatever the host's is.
+  /// The simulated page size, which does not depend on the host's.
   static constexpr std::size_t page_size = 4096;
+  static std::uintptr_t page_of(const void* address) {
+    return reinterpret_cast<std::uintptr_t>(address) / page_size;
+  }
 
-  struct Outcome {
+  struct TouchCost {
     Tick time = 0;  ///< Without the page faults.
     std::size_t fresh_pages = 0;
   };
@@ -48,14 +51,14 @@ class Regions {
   void add(const std::byte* start, std::size_t bytes, int node);
   /// Returns how many of its pages had been touched.
   std::size_t remove(const std::byte* start);
-  Outcome touch(const std::byte* start, std::size_t bytes, int cpu);
+  TouchCost touch(const std::byte* start, std::size_t bytes, int cpu);
 
   void report(std::map<std::string, std::uint64_t>& counters) const;
 
  private:
   struct Use {
     int cpu;
-    std::uint32_t private_fills;  // What that CPU's two caches had counted when it came in.
+    std::uint32_t private_fills;  // The fill counts of that CPU's caches when the line came in.
     std::uint32_t shared_fills;
   };
   struct Page {
@@ -74,7 +77,7 @@ class Regions {
   const Layout& layout_;
   const Model& model_;
   std::map<const std::byte*, Region> regions_;
-  std::vector<std::uint32_t> private_fills_;  // By core. They wrap, which differences survive.
+  std::vector<std::uint32_t> private_fills_;  // Lines brought in, by core. They may wrap.
   std::vector<std::uint32_t> shared_fills_;   // By last-level cache.
   std::array<std::uint64_t, 5> lines_from_{};
 };

@@ -12,10 +12,10 @@
 
 namespace gmplab::sim {
 
-/// The price of running on, or updating an atomic on, a stack that has lain unused. Each stack is a
-/// page of its own, and their tops compete for the same sets of a cache, so a few thousand outgrow
-/// it however little of them is in use. A stack is warm while its last core has brought in few
-/// others. After that its age is the number that all the cores of that last-level cache have.
+/// The price of using a G's stack that has not been used for a while. Each stack has its own page,
+/// and their tops compete for the same cache sets, so a few thousand stacks outgrow any cache. A
+/// stack costs nothing while its last core has used few others since. After that, its price grows
+/// with the number of stacks that have passed through that core's last-level cache.
 class StackAges {
  public:
   StackAges(const Layout& layout, const Model& model)
@@ -62,7 +62,7 @@ class StackAges {
     bool operator==(const Use&) const = default;
   };
 
-  /// About what a first-level TLB holds. Going back to one of these pushes nothing out.
+  /// A stack is warm until its core has used this many others: about what a first-level TLB holds.
   static constexpr std::uint32_t always_warm = 64;
 
   void bring_in(int cpu) {
@@ -75,7 +75,7 @@ class StackAges {
 
   const Layout& layout_;
   const Model& model_;
-  // How many stacks each has brought in. The counts wrap, which differences survive.
+  // How many stacks each core and cache has brought in. Only differences matter, so they may wrap.
   std::vector<std::uint32_t> by_core_;
   std::vector<std::uint32_t> by_cache_;
   std::vector<Use> last_uses_{1};  // By stack.

@@ -33,8 +33,8 @@ class Chance {
   /// Whether the oldest buffered store becomes visible before the next platform call.
   bool drains() { return random_.below(calls_per_drain_) == 0; }
 
-  /// For one line to arrive. If it never varied, two threads in tight loops would fall in step,
-  /// and each might find the other's lock open every time.
+  /// The time for one line to arrive, with jitter. Without it, two threads in tight loops would
+  /// fall in step, and each might find the other's lock open every time.
   Tick latency(Distance distance) {
     const auto most = static_cast<int>(model_.jitters[static_cast<std::size_t>(distance)]);
     return model_.latency(distance) + (most == 0 ? 0 : random_.below(2 * most + 1) - most);
@@ -59,7 +59,7 @@ class Chance {
 
   bool happens(double probability) { return probability > 0 && random_.uniform() < probability; }
 
-  /// Each power of two is as likely as any other.
+  /// A random time from 1 to `longest`, in which each power of two is equally likely.
   Tick any_scale_up_to(Tick longest) {
     const int scales = static_cast<int>(std::bit_width(static_cast<std::uint64_t>(longest)));
     const std::uint64_t low = std::uint64_t{1} << random_.below(scales);

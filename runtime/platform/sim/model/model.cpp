@@ -1,6 +1,5 @@
 #include "platform/sim/model/model.hpp"
 
-#include <algorithm>
 #include <string>
 #include <string_view>
 #include <utility>

@@ -14,15 +14,15 @@ namespace gmplab::sim {
 
 /// The "machine." settings in the form that the simulation reads. `parameters` explains each.
 struct Model {
-  /// With the defaults of a machine that says nothing about its costs.
+  /// Every setting, with the default that holds unless a machine gives its own.
   static std::vector<Parameter> parameters();
 
   explicit Model(const Settings& settings);
 
-  /// For a line to arrive; the access itself then takes `cpu.hit` or `cpu.update`.
+  /// The time for a line to arrive; the access itself then takes `cpu.hit` or `cpu.update`.
   Tick latency(Distance distance) const { return latencies[static_cast<std::size_t>(distance)]; }
   Tick price(platform::Cost cost) const { return prices[static_cast<std::size_t>(cost)]; }
-  /// What interrupts add to so much computation. The other costs are means that include them.
+  /// `work` plus the time of interrupts. Other costs are measured means, which include them.
   Tick interrupted(Tick work) const {
     return after(work, static_cast<Tick>(kernel.interrupts * static_cast<double>(work)));
   }

@@ -25,7 +25,7 @@ struct Watchlist {
   /// The sockets to which something has happened since they were last reported.
   std::deque<std::weak_ptr<Socket>> changed;
   bool interrupted = false;
-  /// The thread that sleeps in it, and whether someone has paid for waking that.
+  /// The thread that sleeps in this poller, and whether a caller has already paid for waking it.
   Fiber* sleeper = nullptr;
   bool sleeper_called = false;
   /// A thread that busy-waits for events watches this word.
@@ -34,11 +34,11 @@ struct Watchlist {
 
 /// A listener, or one end of a connection. Closing it destroys it.
 struct Socket : std::enable_shared_from_this<Socket> {
-  // A listener's.
+  // Only a listener uses these.
   platform::Endpoint endpoint;
   std::list<std::shared_ptr<Socket>> backlog;
 
-  // A connection's.
+  // Only a connection uses these.
   std::weak_ptr<Socket> peer;
   /// What `connect_outcome` says.
   int outcome = 0;
@@ -51,7 +51,7 @@ struct Socket : std::enable_shared_from_this<Socket> {
 
   std::weak_ptr<Watchlist> watchlist;
   std::uint64_t tag = 0;
-  /// It is in its watchlist's `changed`.
+  /// Whether it is in its watchlist's `changed`.
   bool listed = false;
 
   /// Has the socket's poller, if it has one, report on the socket the next time that it is asked.

@@ -13,13 +13,16 @@
 namespace gmplab::traffic {
 
 /// Traffic that is drawn at random, and follows from the settings and the seed alone.
-class Plan final : public Arrivals {
+class SyntheticArrivals final : public Arrivals {
  public:
-  static std::vector<Parameter> parameters();
+  /// `mean` is the default of the mean service time.
+  static std::vector<Parameter> parameters(std::string_view mean);
   /// Throws BadInput.
-  explicit Plan(const workload::Setup& setup);
+  explicit SyntheticArrivals(const workload::Setup& setup);
 
-  std::unique_ptr<Arrivals> copy() const override { return std::make_unique<Plan>(*this); }
+  std::unique_ptr<Arrivals> copy() const override {
+    return std::make_unique<SyntheticArrivals>(*this);
+  }
   std::optional<Request> next() override;
   Duration end() const override;
   Duration warmup() const override { return warmup_; }
@@ -35,11 +38,11 @@ class Plan final : public Arrivals {
     for (int task = 0; task < fanout_; ++task) visit(service_.draw(random));
   }
 
-  /// A generator that no plan draws from, for choices that depend on the scheduler.
+  /// Random numbers apart from the traffic's, for choices that depend on the scheduler.
   static Random spare_random(std::uint64_t seed) { return Random(seed, spare_stream); }
 
  private:
-  // Far from the streams that the runtime gives its Ps.
+  // Streams of `Random`, numbered far from those that the runtime gives its Ps.
   static constexpr std::uint64_t arrival_stream = std::uint64_t{1} << 48U;
   static constexpr std::uint64_t spare_stream = arrival_stream + 1;
   static constexpr std::uint64_t first_service_stream = arrival_stream + 2;

@@ -1,4 +1,4 @@
-#include "checker/ledger.hpp"
+#include "checker/evidence/ledger.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -9,21 +9,9 @@ namespace gmplab::check {
 namespace {
 
 std::string_view spelling(policy::Waiver waiver) {
-  switch (waiver) {
-    case policy::Waiver::behind_newer:
-      return "behind_newer";
-    case policy::Waiver::behind_urgent:
-      return "behind_urgent";
-    case policy::Waiver::behind_local:
-      return "behind_local";
-    case policy::Waiver::behind_running:
-      return "behind_running";
-    case policy::Waiver::behind_call:
-      return "behind_call";
-    case policy::Waiver::beside_idle_p:
-      break;
-  }
-  return "beside_idle_p";
+  constexpr std::array names = {"behind_newer",   "behind_urgent", "behind_local",
+                                "behind_running", "behind_call",   "beside_idle_p"};
+  return names.at(static_cast<std::size_t>(waiver));
 }
 
 }  // namespace
@@ -49,10 +37,11 @@ void conclude_waiting(Ending ending, const std::string& message,
     names.push_back(spelling(waiver));
     declarers.insert(ledger().declared[waiver].begin(), ledger().declared[waiver].end());
   }
-  outcome().waivers << fmt::to_string(fmt::join(names, " "));
-  outcome().declared_by << fmt::to_string(fmt::join(declarers, " "));
-  outcome().message << message;
-  for (const auto& [who, suspicion] : ledger().suspicions) outcome().message << "\n" << suspicion;
+  trial_result().waivers << fmt::to_string(fmt::join(names, " "));
+  trial_result().declared_by << fmt::to_string(fmt::join(declarers, " "));
+  trial_result().message << message;
+  for (const auto& [who, suspicion] : ledger().suspicions)
+    trial_result().message << "\n" << suspicion;
   conclude(ending);
 }
 

@@ -1,20 +1,17 @@
 // A container must give back each G that it has taken, once.
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <unordered_map>
 #include <utility>
 
-#include "checker/guards.hpp"
-#include "checker/ledger.hpp"
+#include "checker/guards/guard.hpp"
 
 namespace gmplab::check {
 namespace {
 
 using policy::G;
 
-/// The Gs that a container should have. Its answers are not trusted even to be pointers to Gs.
+/// The Gs that a container should hold. What it returns is looked up here, and never dereferenced.
 class Holdings {
  public:
   explicit Holdings(Holder holder) : holder_(std::move(holder)) {}
@@ -30,7 +27,7 @@ class Holdings {
     }
   }
 
-  void release(const G* g, const Hook& hook, std::string_view verb = "returned") {
+  void release(const G* g, const HookCall& hook, std::string_view verb = "returned") {
     const auto found = seen_.find(g);
     if (found == seen_.end() || !found->second.held) {
       const bool known = found != seen_.end();
@@ -73,13 +70,13 @@ class Holdings {
 
 class LocalGuard final : public policy::LocalQueue {
  public:
-  LocalGuard(std::unique_ptr<LocalQueue> inner, const Author& author, int p)
+  LocalGuard(std::unique_ptr<LocalQueue> inner, const PolicyName& owner, int p)
       : inner_(std::move(inner)),
-        author_(author),
+        owner_(owner),
         holdings_({fmt::format("the local queue of P {}", p)}) {}
 
   int push(std::span<G* const> gs) override {
-    const Hook hook(author_, "LocalQueue::push");
+    const HookCall hook(owner_, "LocalQueue::push");
     holdings_.admit(gs);  // A thief may have one before `push` returns.
     const int taken = hook([&] { return inner_->push(gs); });
     expect_count(hook, taken, gs.size());
@@ -88,7 +85,7 @@ class LocalGuard final : public policy::LocalQueue {
   }
 
   bool push_one(G& g) override {
-    const Hook hook(author_, "LocalQueue::push_one");
+    const HookCall hook(owner_, "LocalQueue::push_one");
     holdings_.admit(std::array{&g});
     const bool taken = hook([&] { return inner_->push_one(g); });
     if (!taken) holdings_.release(&g, hook, "turned down");
@@ -96,7 +93,7 @@ class LocalGuard final : public policy::LocalQueue {
   }
 
   G* pop() override {
-    const Hook hook(author_, "LocalQueue::pop");
+    const HookCall hook(owner_, "LocalQueue::pop");
     const std::uint64_t ended_before = steals_ended_;
     G* g = hook([&] { return inner_->pop(); });
     const bool undisturbed = steals_begun_ == ended_before;
@@ -111,7 +108,7 @@ class LocalGuard final : public policy::LocalQueue {
   }
 
   int steal(std::span<G*> into) override {
-    const Hook hook(author_, "LocalQueue::steal");
+    const HookCall hook(owner_, "LocalQueue::steal");
     ++steals_begun_;
     const int taken = hook([&] { return inner_->steal(into); });
     ++steals_ended_;
@@ -122,19 +119,19 @@ class LocalGuard final : public policy::LocalQueue {
   }
 
   int size() const override {
-    const Hook hook(author_, "LocalQueue::size");
+    const HookCall hook(owner_, "LocalQueue::size");
     last_size_ = hook([&] { return inner_->size(); });
     if (last_size_ < 0) hook.blame(Ending::bad_answer, fmt::format("returned {}", last_size_));
     return last_size_;
   }
 
  private:
-  static void expect_count(const Hook& hook, int count, std::size_t most) {
+  static void expect_count(const HookCall& hook, int count, std::size_t most) {
     if (count >= 0 && std::cmp_less_equal(count, most)) return;
     hook.blame(Ending::bad_answer, fmt::format("returned {}; it can be 0 to {}", count, most));
   }
 
-  /// The core tries again for as long as `size` says that there are Gs.
+  /// The core retries a steal while `size` is above 0, so many empty steals may explain a stall.
   void watch_for_futility(int taken) {
     constexpr int suspicious = 1000;
     if (taken > 0) {
@@ -143,12 +140,12 @@ class LocalGuard final : public policy::LocalQueue {
     } else if (++empty_steals_ == suspicious) {
       ledger().suspicions[holdings_.name()] = fmt::format(
           "{}: `LocalQueue::steal` keeps returning 0 for {}; `size` says {}, and it should hold {}",
-          author_.name, holdings_.name(), last_size_, holdings_.size());
+          owner_.name, holdings_.name(), last_size_, holdings_.size());
     }
   }
 
   std::unique_ptr<LocalQueue> inner_;
-  const Author& author_;
+  const PolicyName& owner_;
   Holdings holdings_;
   std::uint64_t steals_begun_ = 0;
   std::uint64_t steals_ended_ = 0;
@@ -158,24 +155,25 @@ class LocalGuard final : public policy::LocalQueue {
 
 class SharedGuard final : public policy::SharedQueue {
  public:
-  SharedGuard(std::unique_ptr<SharedQueue> inner, const Author& author, int index)
+  SharedGuard(std::unique_ptr<SharedQueue> inner, const PolicyName& owner, int index)
       : inner_(std::move(inner)),
-        author_(author),
+        owner_(owner),
         holdings_({fmt::format("shared queue {}", index), /*shared=*/true}) {}
 
   void push(G& g) override {
     holdings_.admit(std::array{&g});
-    Hook(author_, "SharedQueue::push")([&] { inner_->push(g); });
+    HookCall(owner_, "SharedQueue::push")([&] { inner_->push(g); });
   }
 
   void push_linked(std::span<G* const> gs) override {
     holdings_.admit(gs);
-    Hook(author_, "SharedQueue::push_linked")([&] { inner_->push_linked(gs); });
+    HookCall(owner_, "SharedQueue::push_linked")([&] { inner_->push_linked(gs); });
   }
 
   G& pop() override {
-    const Hook hook(author_, "SharedQueue::pop",
-                    "It has been given more Gs than it has returned. If it is empty, it lost one.");
+    const HookCall hook(
+        owner_, "SharedQueue::pop",
+        "It has been given more Gs than it has returned. If it is empty, it lost one.");
     G* g = hook([&] { return &inner_->pop(); });
     holdings_.release(g, hook);
     return *g;
@@ -183,20 +181,20 @@ class SharedGuard final : public policy::SharedQueue {
 
  private:
   std::unique_ptr<SharedQueue> inner_;
-  const Author& author_;
+  const PolicyName& owner_;
   Holdings holdings_;
 };
 
 }  // namespace
 
 std::unique_ptr<policy::LocalQueue> guarded(std::unique_ptr<policy::LocalQueue> queue,
-                                            const Author& author, int p) {
-  return std::make_unique<LocalGuard>(std::move(queue), author, p);
+                                            const PolicyName& owner, int p) {
+  return std::make_unique<LocalGuard>(std::move(queue), owner, p);
 }
 
 std::unique_ptr<policy::SharedQueue> guarded(std::unique_ptr<policy::SharedQueue> queue,
-                                             const Author& author, int index) {
-  return std::make_unique<SharedGuard>(std::move(queue), author, index);
+                                             const PolicyName& owner, int index) {
+  return std::make_unique<SharedGuard>(std::move(queue), owner, index);
 }
 
 }  // namespace gmplab::check

@@ -1,7 +1,7 @@
 #pragma once
 
-// What the guards have learnt in this trial. Simulated threads share one host thread, so it needs
-// no lock, and it never uses the platform, so it changes no schedule.
+// What the guards have seen in this trial. It needs no lock, since simulated threads share one host
+// thread. It never calls the platform, so keeping it does not change the schedule.
 
 #include <cstdint>
 #include <gmplab/policy/policy.hpp>
@@ -11,11 +11,11 @@
 #include <unordered_map>
 #include <vector>
 
-#include "checker/outcome.hpp"
+#include "checker/evidence/trial_process.hpp"
 
 namespace gmplab::check {
 
-/// A container, for reports.
+/// A queue that holds Gs, as reports name it.
 struct Holder {
   std::string name;
   bool shared = false;
@@ -26,7 +26,7 @@ struct Ledger {
   struct Waiting {
     /// The value of `placements` when it was placed.
     std::uint64_t since = 0;
-    /// Null in a next slot or an inbox.
+    /// The queue that it is in; null if it is in a next slot or an inbox.
     const Holder* holder = nullptr;
   };
 
@@ -34,19 +34,20 @@ struct Ledger {
   std::optional<Waiting> oldest_before(std::uint64_t mark) const;
 
   std::uint64_t placements = 0;
-  /// Its value when a G was last placed in a P's own queues.
+  /// The value of `placements` when a G was last placed in a P's own queues.
   std::uint64_t last_local_placement = 0;
-  /// By the G's id.
+  /// The Gs that wait, by their id.
   std::unordered_map<std::uint64_t, Waiting> waiting;
   /// The policies that declare each waiver.
   std::map<policy::Waiver, std::vector<std::string>> declared;
-  /// What proves nothing by itself but may explain a wait, by who suspects it.
+  /// Hints that may explain a wait but prove no fault, by the policy or queue that they are about.
   std::map<std::string, std::string> suspicions;
 };
 
 Ledger& ledger();
 
-/// Ends the trial because Gs wait. Any of `excuses` makes that a matter of design.
+/// Ends the trial because Gs have waited too long. If a policy declares one of `excuses`, the wait
+/// is reported as by design.
 [[noreturn]] void conclude_waiting(Ending ending, const std::string& message,
                                    const std::vector<policy::Waiver>& excuses);
 

@@ -1,6 +1,7 @@
 #pragma once
 
-// Each trial runs in a process of its own, as it may crash or never end. This is what it leaves.
+// Each trial runs in a process of its own, since it may crash or never end. It leaves its result in
+// memory that it shares with the checker.
 
 #include <array>
 #include <cstdint>
@@ -41,8 +42,8 @@ class Text {
   std::size_t size_ = 0;
 };
 
-struct Outcome {
-  /// So it stays if the process ends without a word.
+struct TrialResult {
+  /// It starts as `crash`, which remains if the process ends without calling `conclude`.
   Ending ending = Ending::crash;
   Text message;
   /// The waivers that would excuse it, and the policies that declare one of them.
@@ -50,22 +51,18 @@ struct Outcome {
   Text declared_by;
   /// How long a progress scenario's G waited.
   Duration waited{0};
-  /// The calls of each kind of policy's hooks.
+  /// How often hooks were called, for each kind of policy.
   std::array<std::uint64_t, policy::kinds.size()> calls{};
+  /// The end of what the process printed.
+  Text output;
 };
 
-/// Inside a trial: the outcome so far.
-Outcome& outcome();
-/// Inside a trial: ends it, with more for its message. A signal handler may call this.
+/// Inside a trial: its result so far.
+TrialResult& trial_result();
+/// Inside a trial: ends it, and appends `message` to its result. A signal handler may call this.
 [[noreturn]] void conclude(Ending ending, std::string_view message = {});
 
-struct Remains {
-  Outcome outcome;
-  /// The end of what the process printed.
-  std::string output;
-};
-
 /// Runs `trial`, which must `conclude`, in a child process.
-Remains isolate(const std::function<void()>& trial);
+TrialResult isolate(const std::function<void()>& trial);
 
 }  // namespace gmplab::check

@@ -1,28 +1,29 @@
 #pragma once
 
-// Knows whose code is running, so that an exception, a crash or an endless loop gets a name.
+// Tracks which hook is running, so that an exception, a crash or an endless loop can be blamed on
+// it.
 
 #include <string>
 
-#include "checker/outcome.hpp"
+#include "checker/evidence/trial_process.hpp"
 
 namespace gmplab::check {
 
-/// The policy that some code belongs to.
-struct Author {
+/// Names the policy that owns a hook or a queue.
+struct PolicyName {
   policy::Kind kind;
-  /// As it is chosen: "steal=random".
+  /// As a user chooses it: "steal=random".
   std::string name;
 };
 
-/// One call into a policy, while it lasts.
-class Hook {
+/// Lives for the length of one call into a policy.
+class HookCall {
  public:
   /// `note` is for the report of a crash, an exception or a hang.
-  Hook(const Author& author, const char* name, const char* note = "");
-  Hook(const Hook&) = delete;
-  Hook& operator=(const Hook&) = delete;
-  ~Hook();
+  HookCall(const PolicyName& owner, const char* name, const char* note = "");
+  HookCall(const HookCall&) = delete;
+  HookCall& operator=(const HookCall&) = delete;
+  ~HookCall();
 
   /// Calls `code`, and ends the trial if it throws.
   template <class Code>
@@ -34,18 +35,18 @@ class Hook {
     }
   }
 
-  /// Ends the trial with "AUTHOR: `NAME` `deed`".
+  /// Ends the trial with the message "POLICY: `HOOK` `deed`".
   [[noreturn]] void blame(Ending ending, std::string_view deed) const;
 
   /// From here on, a crash, an `exit` or a hang ends the trial with a report.
   static void set_traps();
-  /// From here on, BadInput is an exception like any other, and no refusal.
+  /// The run has started. A BadInput is now a fault, and no longer a way to refuse the settings.
   static void note_start();
   /// For a run that has stalled: ends the trial if some call has lasted for most of it.
   static void blame_any_that_is_stuck();
 
  private:
-  static const Hook* running();
+  static const HookCall* running();
   static void on_crash(int signal);
   static void on_tick(int signal);
 
@@ -53,13 +54,13 @@ class Hook {
   [[noreturn]] void blame_accident(Ending ending, std::string_view deed,
                                    std::string_view detail = {}) const;
 
-  const Author& author_;
+  const PolicyName& owner_;
   const char* name_;
   const char* note_;
-  /// Other simulated threads run, and call hooks, whenever this one uses the platform.
+  /// The simulated thread that makes the call. Others may be inside hooks at the same time.
   const void* thread_;
   int began_;
-  Hook* older_;
+  HookCall* older_;
 };
 
 }  // namespace gmplab::check

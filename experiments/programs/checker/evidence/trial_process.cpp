@@ -1,4 +1,4 @@
-#include "checker/outcome.hpp"
+#include "checker/evidence/trial_process.hpp"
 
 #include <fmt/format.h>
 #include <sys/mman.h>
@@ -44,21 +44,21 @@ Text& Text::operator<<(std::string_view more) {
   return *this;
 }
 
-Outcome& outcome() {
+TrialResult& trial_result() {
   static void* const shared = checked(
-      mmap(nullptr, sizeof(Outcome), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0),
+      mmap(nullptr, sizeof(TrialResult), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0),
       MAP_FAILED, "mmap");
-  return *static_cast<Outcome*>(shared);
+  return *static_cast<TrialResult*>(shared);
 }
 
 void conclude(Ending ending, std::string_view message) {
-  outcome().ending = ending;
-  outcome().message << message;
+  trial_result().ending = ending;
+  trial_result().message << message;
   std::_Exit(0);
 }
 
-Remains isolate(const std::function<void()>& trial) {
-  outcome() = {};
+TrialResult isolate(const std::function<void()>& trial) {
+  trial_result() = {};
   const int output = checked(memfd_create("output", 0), -1, "memfd_create");
   const pid_t child = checked(fork(), -1, "fork");
   if (child == 0) {
@@ -71,14 +71,15 @@ Remains isolate(const std::function<void()>& trial) {
   }
   int status = 0;
   checked(waitpid(child, &status, 0), -1, "waitpid");
-  Remains remains{outcome(), tail_of(output)};
+  TrialResult& result = trial_result();
+  result.output << tail_of(output);
   close(output);
-  if (remains.outcome.ending == Ending::crash && remains.outcome.message.str().empty()) {
-    remains.outcome.message << (WIFSIGNALED(status)
-                                    ? fmt::format("the run died ({})", strsignal(WTERMSIG(status)))
-                                    : "something ended the process before the run was over");
+  if (result.ending == Ending::crash && result.message.str().empty()) {
+    result.message << (WIFSIGNALED(status)
+                           ? fmt::format("the run died ({})", strsignal(WTERMSIG(status)))
+                           : "something ended the process before the run was over");
   }
-  return remains;
+  return result;
 }
 
 }  // namespace gmplab::check

@@ -1,4 +1,4 @@
-#include "open_loop/synthetic.hpp"
+#include "open_loop/synthetic_arrivals.hpp"
 
 #include <fmt/format.h>
 
@@ -25,7 +25,7 @@ double mean_gap(const workload::Setup& setup, Duration work_per_request) {
 
 }  // namespace
 
-std::vector<Parameter> Plan::parameters() {
+std::vector<Parameter> SyntheticArrivals::parameters(std::string_view mean) {
   std::vector<Parameter> all{
       Parameter::integer("count", 20'000, 1, most_tasks, "requests", "How many are measured"),
       Parameter::duration("duration", "0", "0", "86400s",
@@ -39,11 +39,11 @@ std::vector<Parameter> Plan::parameters() {
       Parameter::integer("burst", 1, 1, 1'000'000, "requests", "How many arrive at one instant"),
       Parameter::integer("fanout", 1, 1, 100'000, "tasks",
                          "How many tasks a request forks and waits for")};
-  for (Parameter& parameter : Service::parameters()) all.push_back(std::move(parameter));
+  for (Parameter& parameter : Service::parameters(mean)) all.push_back(std::move(parameter));
   return all;
 }
 
-Plan::Plan(const workload::Setup& setup)
+SyntheticArrivals::SyntheticArrivals(const workload::Setup& setup)
     : seed_(setup.seed),
       service_(setup),
       burst_(setup.settings.count("burst")),
@@ -60,7 +60,7 @@ Plan::Plan(const workload::Setup& setup)
   if (poisson_) advance();
 }
 
-void Plan::check_size() const {
+void SyntheticArrivals::check_size() const {
   const double measured = duration_ > Duration(0) ? duration_.count() / gap_ : count_;
   const double requests = warmup_.count() / gap_ + measured;
   if (requests * fanout_ > most_tasks) {
@@ -78,7 +78,7 @@ void Plan::check_size() const {
   }
 }
 
-std::optional<Request> Plan::next() {
+std::optional<Request> SyntheticArrivals::next() {
   const Duration arrival(std::llround(clock_));
   if (duration_ > Duration(0) ? arrival >= end() : measured_ == count_) return std::nullopt;
 
@@ -89,9 +89,11 @@ std::optional<Request> Plan::next() {
   return request;
 }
 
-void Plan::advance() { clock_ += gap_ * burst_ * (poisson_ ? draw_exponential(random_) : 1); }
+void SyntheticArrivals::advance() {
+  clock_ += gap_ * burst_ * (poisson_ ? draw_exponential(random_) : 1);
+}
 
-Duration Plan::end() const {
+Duration SyntheticArrivals::end() const {
   if (duration_ > Duration(0)) return warmup_ + duration_;
   // A burst that the count cut short covers its share of the gap after it.
   const Duration next_arrival(std::llround(clock_ + gap_ * (index_ % burst_)));
