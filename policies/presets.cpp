@@ -22,6 +22,7 @@ const RegisterPreset gm("gm", "Go 1.0: one lock, one queue, and each G handed to
                          {"handoff", "immediate"},
                          {"preempt", "none"},
                          {"poller.relay", "true"},
+                         {"mutex.spins", "0"},
                          {"mutex.starvation", "86400s"},
                          {"placement", "none"}});
 

@@ -22,11 +22,6 @@ using Kind = Departure::Kind;
 /// About how much of its stack a G touches on the way out of a switch.
 constexpr std::size_t warm_stack_bytes = 4 * platform::cache_line;
 
-/// Unused bytes below a G's `Frame`. A simulated machine sees which cache lines hold a G's locals,
-/// so simulated records stay the same only while the G's function begins at the same depth: 96
-/// bytes below the `Frame`, with this gap and the frames that GCC 12 makes for x86-64.
-constexpr std::size_t stack_gap_bytes = 16;
-
 /// Ends the run with the exception that is being handled, if it is the first.
 [[gnu::noinline]] void end_with_exception(Scheduler& s, const G& g, const char* what) {
   fmt::print(stderr, "gmplab: G {} (spawned at {}:{}) failed: {}\n", g.id, g.file, g.line, what);
@@ -81,7 +76,7 @@ bool give_stack(P& p, G& g) {
   const std::size_t below_frame = stack.size() - lines * platform::cache_line;
   g.frame = new (&stack[below_frame]) Frame;  // With braces, GCC clears it by a slow `rep stos`.
   g.frame->stack = stack;
-  g.frame->context.prepare(stack.first(below_frame - stack_gap_bytes), g_main, &g);
+  g.frame->context.prepare(stack.first(below_frame), g_main, &g);
   return true;
 }
 

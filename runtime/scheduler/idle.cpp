@@ -104,7 +104,8 @@ bool take_idle(P& p, const HeldIdleLock& held) {
 }
 
 P* take_idle_near(P& wanted, const HeldIdleLock& held) {
-  if (take_idle(wanted, held)) return &wanted;
+  const bool ps_are_pinned = wanted.scheduler.bindings.size() > 1;
+  if ((ps_are_pinned || wanted.audience == nullptr) && take_idle(wanted, held)) return &wanted;
   for (const Group* group : wanted.groups) {
     if (P* p = take_idle(wanted.scheduler, *group, held)) return p;
   }

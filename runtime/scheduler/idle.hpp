@@ -14,7 +14,9 @@ void put_idle(P& p, const HeldIdleLock& held);
 P* take_idle(Scheduler& s, const Group& group, const HeldIdleLock& held);
 /// False if this P is not idle.
 bool take_idle(P& p, const HeldIdleLock& held);
-/// `wanted` if it is idle; else an idle P near it; else any; else null.
+/// An idle P for work that belongs to `wanted`, or null. As in Go, it is the P that went idle last,
+/// taken from the smallest group of `wanted` that has one. `wanted` itself goes first only where Ps
+/// cannot stand in for each other: if they are pinned, or if no other P can take its Gs.
 P* take_idle_near(P& wanted, const HeldIdleLock& held);
 
 /// Makes the calling M the holder of a P that it has been given, and moves it to the P's CPUs.

@@ -23,7 +23,11 @@ Sysmon::Sysmon(Scheduler& s, Time now)
 bool Sysmon::sleep(Time now, Time at_latest) {
   const std::uint32_t wakes = s_.sysmon.wakes();
   if (s_.run_is_over()) return false;
-  if (dozing_ && doze_has_ended()) plan_round(Clock::now(), /*alert=*/true);
+  if (dozing_ && doze_has_ended()) {
+    // As in Go, a doze that lasts until its timer is due does not shorten sysmon's sleep.
+    const Time woken = Clock::now();
+    if (woken < next_round_) plan_round(woken, /*alert=*/true);
+  }
   s_.sysmon.sleep(wakes, std::min({next_round_, next_retry_, at_latest, s_.sysmon.wake_up_by(),
                                    next_poll_or_cycle(now)}));
   return true;

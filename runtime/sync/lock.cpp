@@ -14,30 +14,7 @@ void Lock::wait() {
   const core::ActivityScope scope(core::Activity::lock_wait);
   core::Stopwatch stopwatch;
   if (m != nullptr) stopwatch.start(m->actor().time_sampler.pick());
-
-  // A thread that has slept cannot know that it was the only one, so it leaves the mark on.
-  std::uint32_t mark = held;
-  const auto try_again = [&] {
-    std::uint32_t expected = open;
-    return state_.load(std::memory_order_relaxed) == open &&
-           state_.compare_exchange_strong(expected, mark, std::memory_order_acquire);
-  };
-  const auto spin = [&] {
-    for (int i = 0; i < spins; ++i) {
-      platform::pause(pauses);
-      if (try_again()) return true;
-    }
-    platform::yield_thread();
-    return try_again();
-  };
-
-  std::uint64_t sleeps = 0;
-  while (!spin() && state_.exchange(held_with_sleepers, std::memory_order_acquire) != open) {
-    platform::futex_wait(state_, held_with_sleepers);
-    ++sleeps;
-    mark = held_with_sleepers;
-    if (try_again()) break;
-  }
+  const std::uint64_t sleeps = spin_or_sleep(spins, pauses);
 
   if (m == nullptr) return;
   core::Counters& counters = m->actor().counters;
@@ -46,6 +23,45 @@ void Lock::wait() {
   counters.add(of_program ? Counter::program_lock_wait_ns : Counter::lock_wait_ns,
                stopwatch.stop());
   if (!of_program) counters.add(Counter::lock_sleeps, sleeps);
+}
+
+/// Takes the lock, and returns how often the thread slept first.
+std::uint64_t Lock::spin_or_sleep(int spins, int pauses) {
+  const bool all_spin = guards_ == Guards::scheduler;
+  std::uint64_t sleeps = 0;
+  bool is_spinner = false;
+  for (int tries = 0;;) {
+    std::uint32_t state = state_.load(std::memory_order_relaxed);
+    const std::uint32_t without_me = is_spinner ? state & ~has_spinner : state;
+    if ((state & held) == 0) {
+      // The unlock that woke this thread cleared `has_sleepers`, but others may still be asleep.
+      const std::uint32_t taken = without_me | held | (sleeps > 0 ? has_sleepers : 0);
+      if (state_.compare_exchange_strong(state, taken, std::memory_order_acquire)) return sleeps;
+    } else if (!all_spin && (state & has_spinner) == 0) {
+      is_spinner = state_.compare_exchange_strong(state, state | has_spinner);
+    } else if ((all_spin || is_spinner) && tries <= spins) {
+      tries++ < spins ? platform::pause(pauses) : platform::yield_thread();
+    } else if (state_.compare_exchange_strong(state, without_me | has_sleepers)) {
+      platform::futex_wait(state_, without_me | has_sleepers);
+      ++sleeps;
+      is_spinner = false;
+      tries = 0;
+    }
+  }
+}
+
+/// Unlocks when there are waiters. A spinner is about to take the lock, and its own unlock will
+/// see to the sleepers, so none is woken now. Only now and then one is woken all the same, since
+/// two threads could otherwise pass the lock between them for ever.
+void Lock::pass_on(std::uint32_t state) {
+  constexpr int passes_between_wakes = 16;  // Go's figure.
+  const bool sleepers_turn = ++passes_ % passes_between_wakes == 0;
+  std::uint32_t cleared = 0;
+  do {
+    cleared = (state & has_spinner) == 0 || sleepers_turn ? held | has_sleepers : held;
+  } while (!state_.compare_exchange_strong(state, state & ~cleared, std::memory_order_release));
+  // The next holder may have destroyed the lock by now. A wake-up uses only its address.
+  if ((state & cleared & has_sleepers) != 0) platform::futex_wake(state_);
 }
 
 }  // namespace gmplab::detail

@@ -3,12 +3,16 @@
 #include <fmt/format.h>
 
 #include <cerrno>
+#include <filesystem>
+#include <fstream>
 #include <gmplab/errors.hpp>
 #include <system_error>
 #include <utility>
 
 namespace gmplab::core {
 namespace {
+
+constexpr std::string_view opening = R"({"displayTimeUnit":"ns","otherData":{)";
 
 // The format knows only processes and threads. Each process here is a group of tracks.
 constexpr int ps_group = 1;
@@ -34,10 +38,25 @@ std::string microseconds(Duration time) {
   return fmt::format("{}.{:03}", time.count() / 1000, time.count() % 1000);
 }
 
+/// Opens the file for writing, unless that would destroy anything but an earlier trace.
+std::FILE* open_for_trace(const std::string& path) {
+  std::error_code not_a_regular_file;
+  if (std::filesystem::file_size(path, not_a_regular_file) > 0 && !not_a_regular_file) {
+    const std::string expected = fmt::format(R"({}"gmplab_trace":)", opening);
+    std::string start(expected.size(), ' ');
+    std::ifstream(path).read(start.data(), std::ssize(start));
+    if (start != expected) {
+      throw BadInput(
+          fmt::format("'{}' exists and is not a trace. Move it, or choose another name", path));
+    }
+  }
+  return std::fopen(path.c_str(), "we");
+}
+
 }  // namespace
 
 ChromeFile::ChromeFile(std::string path)
-    : path_(std::move(path)), file_(std::fopen(path_.c_str(), "we"), std::fclose) {
+    : path_(std::move(path)), file_(open_for_trace(path_), std::fclose) {
   if (file_) return;
   throw BadInput(fmt::format("cannot write the trace to '{}': {}", path_,
                              std::generic_category().message(errno)));
@@ -54,7 +73,7 @@ std::string ChromeFile::quoted(std::string_view text) {
 
 void ChromeFile::begin(std::string_view about, Time origin) {
   origin_ = origin;
-  put(fmt::format(R"({{"displayTimeUnit":"ns","otherData":{{{}}},"traceEvents":[)", about));
+  put(fmt::format(R"({}{}}},"traceEvents":[)", opening, about));
   for (const auto& [group, name] :
        {std::pair(ps_group, "Ps"), std::pair(ms_group, "Ms"),
         std::pair(others_group, "Other threads"), std::pair(queues_group, "Queued Gs")}) {

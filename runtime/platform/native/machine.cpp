@@ -70,7 +70,9 @@ class Host final : public Machine {
   const Topology& topology() const override { return topology_; }
 
   int default_procs(int cpus) const override {
-    return quota_ && *quota_ < cpus ? static_cast<int>(std::ceil(*quota_)) : cpus;
+    if (!quota_) return cpus;
+    // As in Go, a quota leaves at least two Ps.
+    return static_cast<int>(std::min<double>(cpus, std::max(2.0, std::ceil(*quota_))));
   }
 
   int requested_procs() const override {

@@ -19,7 +19,7 @@ class IdleLock {
   friend struct HeldIdleLock;
 
   detail::Lock& lock_;
-  alignas(platform::cache_line) detail::Lock own_;
+  alignas(platform::cache_line) detail::Lock own_{detail::Lock::Guards::scheduler};
 };
 
 /// Shows that no other thread can be changing what the idle lock guards, so that it may be read.

@@ -42,7 +42,7 @@ class alignas(platform::cache_line) LockedQueue {
   }
   void publish() { size_.store(count_, std::memory_order_release); }
 
-  detail::Lock lock;
+  detail::Lock lock{detail::Lock::Guards::scheduler};
   /// True for the inbox of a retired P. `lock` guards it.
   bool closed = false;
   /// The Ps to wake for work in a shared queue.

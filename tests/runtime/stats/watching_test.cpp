@@ -46,6 +46,18 @@ TEST_P(Watching, ASampledSplitAddsUpAndCannotKnowWhetherWorkWaited) {
   EXPECT_FALSE(stats.idle_with_work);
 }
 
+TEST(TraceFile, ReplacesAnEarlierTraceAndNothingElse) {
+  const ScratchFolder folder;
+  const auto trace_to = [&](const std::string& name) {
+    run({.procs = 1, .settings = {{"trace.file", folder.path() + "/" + name}}}, [] {});
+  };
+  trace_to("trace.json");
+  EXPECT_NO_THROW(trace_to("trace.json"));
+  folder.write("notes.json", "{}");
+  EXPECT_THROW(trace_to("notes.json"), BadInput);
+  EXPECT_EQ(std::filesystem::file_size(folder.path() + "/notes.json"), 2);
+}
+
 TEST_P(Watching, ATracedRunIsTimedWholeAndFlagged) {
   const ScratchFolder folder;
   const std::string file = folder.path() + "/trace.json";

@@ -6,11 +6,19 @@
 namespace gmplab::detail {
 
 /// Guards a few instructions of the runtime. It blocks the thread, so it is never held while a G
-/// runs: a waiter spins briefly, offers its CPU once, and then sleeps in the kernel.
+/// runs. As in Go, only one waiter at a time spins, which keeps the lock's cache line quiet. It
+/// spins briefly, offers its CPU once, and then sleeps in the kernel like the other waiters.
 class Lock {
  public:
-  /// Decides which counter a wait goes to.
-  enum class Guards : std::uint8_t { scheduler, program };
+  enum class Guards : std::uint8_t {
+    /// Queues of Gs, and the idle lists. Every waiter spins, as on Go's `sched.lock`, because each
+    /// of them has work to get on with.
+    scheduler,
+    /// The rest of the runtime: timers, stacks, free lists and the collector.
+    runtime,
+    /// A channel, a `Mutex` or the like. Waits for these have counters of their own.
+    program,
+  };
 
   constexpr Lock() = default;
   constexpr explicit Lock(Guards guards) : guards_(guards) {}
@@ -18,25 +26,26 @@ class Lock {
   void lock() {
     if (!try_lock()) wait();
   }
-  bool try_lock() {
-    std::uint32_t expected = open;
-    return state_.compare_exchange_strong(expected, held, std::memory_order_acquire);
-  }
+  bool try_lock() { return (state_.fetch_or(held, std::memory_order_acquire) & held) == 0; }
   void unlock() {
-    if (state_.exchange(open, std::memory_order_release) == held_with_sleepers) {
-      platform::futex_wake(state_);
-    }
+    std::uint32_t state = held;
+    if (!state_.compare_exchange_strong(state, 0, std::memory_order_release)) pass_on(state);
   }
 
  private:
-  static constexpr std::uint32_t open = 0;
+  // The bits of `state_`.
   static constexpr std::uint32_t held = 1;
-  static constexpr std::uint32_t held_with_sleepers = 2;
+  static constexpr std::uint32_t has_sleepers = 2;
+  static constexpr std::uint32_t has_spinner = 4;
 
   void wait();
+  std::uint64_t spin_or_sleep(int spins, int pauses);
+  void pass_on(std::uint32_t state);
 
-  platform::Atomic<std::uint32_t> state_{open};
-  Guards guards_ = Guards::scheduler;
+  platform::Atomic<std::uint32_t> state_{0};
+  Guards guards_ = Guards::runtime;
+  /// Counts the unlocks that found waiters. Only the holder uses it.
+  std::uint8_t passes_ = 0;
 };
 
 }  // namespace gmplab::detail

@@ -177,6 +177,9 @@ TEST(Host, AQuotaLowersTheDefaultPsAndAThrottledRunIsFlagged) {
   EXPECT_EQ(machine->default_procs(64), 3);
   EXPECT_EQ(machine->default_procs(2), 2);
   EXPECT_EQ(machine->facts().at("cpu_quota"), "2.5");
+  folder.write("cpu.max", "100000 100000\n");
+  EXPECT_EQ(open_host(CpuCgroups(folder.path()))->default_procs(64), 2);
+  EXPECT_EQ(open_host(CpuCgroups(folder.path()))->default_procs(1), 1);
 
   const auto flags_after = [&](const std::string& statistics) {
     const auto main = [&] { folder.write("cpu.stat", statistics); };
