@@ -27,7 +27,14 @@ class Park : public Workload {
     running_.add(tasks_);
     const double at_start = memory();
     // Inside `blocking` the root needs no P, so no held one can stop it.
-    blocking([this] { queue_all(); });
+    blocking([this] {
+      try {
+        queue_all();
+      } catch (...) {
+        measured_.store(true);  // Out of memory. The root needs one of the held Ps to say so.
+        throw;
+      }
+    });
     starting_.wait();
     parked_bytes_ = (memory() - at_start) / tasks_;
     release_.close();

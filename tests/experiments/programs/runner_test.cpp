@@ -164,7 +164,8 @@ TEST(AddressSpace, ARunThatDoesNotFitNamesTheLimitAndTheRemedy) {
   expect_named("-v 2048000", large_stacks, "more stacks: `ulimit -v` allows this process 2000 MiB");
   expect_named("-d 2048000", large_stacks, "more stacks: `ulimit -d`");
   expect_named("-d 512000", {.workload = "park", .parameters = {{"tasks", "10000000"}}, .procs = 1},
-               "the heap");
+               "");
+  expect_named("-d 512000", {.workload = "gc", .parameters = {{"live", "1GiB"}}}, "the heap");
 }
 
 }  // namespace
