@@ -163,9 +163,15 @@ TEST(AddressSpace, ARunThatDoesNotFitNamesTheLimitAndTheRemedy) {
   const Job large_stacks{.workload = "park", .settings = {{"stack.size", "1MiB"}}};
   expect_named("-v 2048000", large_stacks, "more stacks: `ulimit -v` allows this process 2000 MiB");
   expect_named("-d 2048000", large_stacks, "more stacks: `ulimit -d`");
+  // Whether its Gs or their stacks run out first is a race. Either must be named.
   expect_named("-d 512000", {.workload = "park", .parameters = {{"tasks", "10000000"}}, .procs = 1},
                "");
-  expect_named("-d 512000", {.workload = "gc", .parameters = {{"live", "1GiB"}}}, "the heap");
+  expect_named("-d 512000",
+               {.workload = "spawn",
+                .parameters = {{"tasks", "10000000"}},
+                .procs = 1,
+                .settings = {{"preempt", "none"}}},
+               "the heap");
 }
 
 }  // namespace
