@@ -1,9 +1,12 @@
 """Durations and sizes, as users write them and as tables show them."""
 
 import re
+from collections.abc import Mapping
 
 NANOSECONDS = {"ns": 1, "µs": 1e3, "ms": 1e6, "s": 1e9}
 BYTES = {"B": 1, "KiB": 2**10, "MiB": 2**20, "GiB": 2**30}
+# The units in which a study or --set is given a duration.
+DURATIONS = {"ns": 1, "us": 10**3, "ms": 10**6, "s": 10**9}
 
 _DURATION_SPELLINGS = NANOSECONDS | {"us": 1e3, "\u03bcs": 1e3, "min": 60e9, "h": 3600e9}
 
@@ -18,9 +21,15 @@ def parse_size(text: str) -> float | None:
     return _parse(text, BYTES)
 
 
-def _parse(text: str, units: dict[str, float] | dict[str, int]) -> float | None:
+def _parse(text: str, units: Mapping[str, float]) -> float | None:
     match = re.fullmatch(r"\s*([0-9]*\.?[0-9]+)\s*(\S+)\s*", text)
     return float(match[1]) * units[match[2]] if match and match[2] in units else None
+
+
+def spell_exactly(amount: int, units: Mapping[str, int]) -> str:
+    """In the largest of `units` that divides it: 2,000 ns is "2us", and 1,500 is "1500ns"."""
+    unit = [name for name, size in units.items() if amount % size == 0][-1 if amount else 0]
+    return f"{amount // units[unit]}{unit}"
 
 
 def unit_for(name: str, value: float) -> tuple[str, float]:

@@ -14,3 +14,7 @@ def show_label(label: Value) -> str:
 
 def show_place(labels: Mapping[str, Value]) -> str:
     return ", ".join(f"{axis} = {show_label(label)}" for axis, label in labels.items())
+
+
+def as_list(value: object) -> list[Any]:
+    return value if isinstance(value, list) else [value]

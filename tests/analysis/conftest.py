@@ -15,7 +15,7 @@ from gmplab_analysis.figures.chart import chart
 from gmplab_analysis.figures.defaults import default_figures
 from gmplab_analysis.figures.drawing import style
 from gmplab_analysis.figures.page import compose, pages
-from gmplab_analysis.records.hosts import by_origin
+from gmplab_analysis.records.origins import by_origin
 from gmplab_analysis.records.results import Cell, Results
 from gmplab_analysis.tables.tabulation import Tabulation
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from statistics import geometric_mean
 
+from ..records.grouping import labels
 from ..records.results import Cell, Results
 from ..values import Json, Value
 from .names import OTHERS, SIX, SMALLER
@@ -21,10 +22,6 @@ def measured_cells(results: Sequence[Results]) -> list[Cell]:
 def with_means(cells: Sequence[Cell]) -> list[Cell]:
     order = [*SIX, MEAN, *OTHERS]
     return sorted([*cells, *_means(cells)], key=lambda cell: order.index(case_of(cell)))
-
-
-def labels(cells: Sequence[Cell], axis: str) -> list[Value]:
-    return list(dict.fromkeys(cell.axes[axis] for cell in cells))
 
 
 def case_of(cell: Cell) -> str:

@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field
 
 from ..units import parse_duration, parse_size
+from ..values import as_list
 from .source import Section
 
 # Past these, a legend or a row of bars fills the page.
@@ -29,10 +30,6 @@ Kind = Literal[
     "search",
 ]
 Overlay = Literal["queueing", "M/M/c", "M/M/1", "two-choices"]
-
-
-def as_list(value: object) -> object:
-    return value if isinstance(value, list) else [value]
 
 
 class Spec(Section):

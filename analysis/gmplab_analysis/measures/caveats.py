@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Sequence
 
 from ..output.text_table import abridge
-from ..records.hosts import AXIS
+from ..records.origins import HOST_AXIS
 from ..records.results import Cell
 from ..statistics import ENOUGH_RUNS
 from ..values import Json
@@ -129,7 +129,7 @@ def _mixed_origins(cells: Sequence[Cell]) -> list[str]:
     found = []
     if _count(native, "build") > 1 or _count(simulated, "build") > 1:
         found.append("Runs of different builds are shown apart.")
-    if len({cell.axes.get(AXIS) for cell in cells}) > 1:
+    if len({cell.axes.get(HOST_AXIS) for cell in cells}) > 1:
         found.append("Unlike hosts are shown apart.")
     elif (hosts := _count(native, "host")) > 1:
         found.append(f"The native runs come from {hosts} like hosts.")

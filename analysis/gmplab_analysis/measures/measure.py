@@ -124,7 +124,9 @@ class Measure:
         pairs = self.pairs(cell, baseline)
         if not pairs or not all(base.value for _, base in pairs):
             return None
-        ratio = statistics.median([own.value / base.value for own, base in pairs])
+        ratio = statistics.paired_ratio(
+            [own.value for own, _ in pairs], [b.value for _, b in pairs]
+        )
         samples = [self._samples([each.run for each in side]) for side in zip(*pairs, strict=True)]
         return replace(ratio, samples=min(filter(None, samples), default=None))
 

@@ -41,7 +41,10 @@ def columns(rows: Iterable[Json]) -> list[str]:
     return sorted(dict.fromkeys(column for row in rows for column in row), key=rank)
 
 
-def csv_text(header: list[str], rows: Iterable[Mapping[str, Any]]) -> str:
+def csv_text(rows: Iterable[Json], header: list[str] | None = None) -> str:
+    """Without a `header`, the columns are the keys of the rows, in the order in which they come."""
+    rows = list(rows)
+    header = header or list(dict.fromkeys(column for row in rows for column in row))
     write_csv(text := io.StringIO(), header, rows)
     return text.getvalue()
 

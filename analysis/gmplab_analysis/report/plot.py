@@ -1,7 +1,7 @@
 """Writes a folder's figures and tables, each with its data, and the report that holds them."""
 
 import gc
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import islice
@@ -17,12 +17,10 @@ from ..figures.page import compose, pages
 from ..output.files import Outputs
 from ..output.terminal import note
 from ..output.text_table import TextTable
-from ..records.builds import OTHER_BUILD, flag_other_builds
 from ..records.export import csv_text
-from ..records.hosts import by_origin
+from ..records.origins import OTHER_BUILD, by_origin, flag_other_builds
 from ..records.results import Results
 from ..tables.tabulation import Tabulation
-from ..values import Json
 from .page import SweepSection, report_page
 
 # Of one figure. Its CSV file has the panels that these leave out.
@@ -118,7 +116,7 @@ def _blamed_on(results: Results, what: str, place: int) -> Iterator[None]:
 
 
 def _write_figure(whole: Chart, name: str, outputs: Outputs) -> dict[Path, bytes]:
-    outputs.write(f"figures/{name}.csv", _as_csv(whole.rows()))
+    outputs.write(f"figures/{name}.csv", csv_text(whole.rows()))
     pictures = {}
     with style.applied():
         for number, page in enumerate(islice(pages(whole), _MOST_PAGES), 1):
@@ -135,13 +133,8 @@ def _write_figure(whole: Chart, name: str, outputs: Outputs) -> dict[Path, bytes
 
 def _write_table(tabulation: Tabulation, name: str, outputs: Outputs) -> TextTable:
     data, markdown, latex = _table_files(name)
-    outputs.write(data, _as_csv(tabulation.rows()))
+    outputs.write(data, csv_text(tabulation.rows()))
     table = tabulation.text()
     outputs.write(markdown, table.markdown())
     outputs.write(latex, table.latex(name))
     return table
-
-
-def _as_csv(rows: Iterable[Json]) -> str:
-    rows = list(rows)
-    return csv_text(list(dict.fromkeys(column for row in rows for column in row)), rows)

@@ -5,13 +5,13 @@ from dataclasses import asdict, dataclass
 
 from ..measures import caveats
 from ..measures.differences import differing_settings
-from ..measures.digits import show_estimate, show_judged
+from ..measures.formatting import show_estimate, show_judged
 from ..measures.measure import Measure, main_measure
 from ..measures.readings import Reading, count_ratios, failures, flags_behind, read, read_ratio
 from ..measures.time_split import split
 from ..output.text_table import TextTable, abridge
 from ..records.grouping import Place, group_along, series_name
-from ..records.hosts import by_origin
+from ..records.origins import by_origin
 from ..records.results import Cell
 from ..statistics import ENOUGH_RUNS, NEGLIGIBLE, Estimate
 from ..units import show

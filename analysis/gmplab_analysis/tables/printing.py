@@ -1,4 +1,4 @@
-"""What `compare` prints."""
+"""Prints tables in the terminal: those of `compare`, and those that a study declares."""
 
 import json
 
@@ -9,6 +9,7 @@ from ..measures.time_split import split_table
 from ..output.terminal import print_table
 from ..records.results import Results
 from . import comparison
+from .tabulation import Tabulation
 
 
 def print_comparison(results: Results, asked: str | None, *, as_json: bool) -> None:
@@ -30,3 +31,10 @@ def print_comparison(results: Results, asked: str | None, *, as_json: bool) -> N
         print("No setting differs.")
     for remark in (*split.notes, *comparison.warnings(cells, "policy", measure)):
         print(remark)
+
+
+def print_declared_tables(results: Results) -> None:
+    for table in results.study.specs.table:
+        text = Tabulation(results, table).text()
+        print_table(text.title, text.header, text.rows)
+        print(*text.notes, sep="\n", end="\n\n")

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from ..design.figure_specs import Table
 from ..measures import caveats
 from ..measures.differences import differences_in_brief
-from ..measures.digits import show_estimate, show_reading
+from ..measures.formatting import show_estimate, show_reading
 from ..measures.measure import Measure, main_measure
 from ..measures.readings import Reading, count_ratios, provenance, read, read_ratio
 from ..output.text_table import TextTable

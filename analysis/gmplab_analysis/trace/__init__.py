@@ -16,11 +16,11 @@ def plot_trace(path: Path, start: float | None = None, end: float | None = None)
     timeline, steals = f"{path.stem}-timeline", f"{path.stem}-steals"
     header = ["thief", "victim", "steals", "gs"]
     names = [f"{steals}.csv", *style.file_names(timeline), *style.file_names(steals)]
-    drawn_before = begins_with(path.with_name(f"{steals}.csv"), csv_text(header, []))
+    drawn_before = begins_with(path.with_name(f"{steals}.csv"), csv_text([], header))
     outputs = Outputs(path.parent, "plot TRACE", inherited=names if drawn_before else ())
     outputs.require_free(names)
     with outputs, style.applied():
-        outputs.write(f"{steals}.csv", csv_text(header, steal_rows(trace)))
+        outputs.write(f"{steals}.csv", csv_text(steal_rows(trace), header))
         return [
             style.save(draw_timeline(trace), outputs, timeline),
             style.save(draw_steals(trace), outputs, steals),

@@ -25,7 +25,7 @@ class Program:
     version: str
 
 
-class Workshop:
+class PeerBuilder:
     """Brings programs up to date. Each method gives None if its toolchain is missing."""
 
     def __init__(self) -> None:
@@ -69,20 +69,20 @@ class Workshop:
 
 @dataclass(frozen=True)
 class Peer:
-    build: Callable[[Workshop, str], Program | None]
+    build: Callable[[PeerBuilder, str], Program | None]
     needs: str
     cases: Collection[str] = tuple(CASES)
 
 
 THREADS = "threads"
 PEERS = {
-    "go": Peer(Workshop.go, "go on the PATH"),
-    "tokio": Peer(Workshop.cargo, "cargo on the PATH"),
+    "go": Peer(PeerBuilder.go, "go on the PATH"),
+    "tokio": Peer(PeerBuilder.cargo, "cargo on the PATH"),
     "boost-fiber": Peer(
-        Workshop.cmake, "the library Boost.Fiber (libboost-fiber-dev)", (*SIX, HTTP)
+        PeerBuilder.cmake, "the library Boost.Fiber (libboost-fiber-dev)", (*SIX, HTTP)
     ),
-    "onetbb": Peer(Workshop.cmake, "the library oneTBB (libtbb-dev)", FORK_JOIN),
-    THREADS: Peer(Workshop.cmake, "a C++ compiler", (*SIX, HTTP)),
+    "onetbb": Peer(PeerBuilder.cmake, "the library oneTBB (libtbb-dev)", FORK_JOIN),
+    THREADS: Peer(PeerBuilder.cmake, "a C++ compiler", (*SIX, HTTP)),
 }
 
 

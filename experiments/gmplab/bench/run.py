@@ -15,7 +15,7 @@ from ..study.file import read_study
 from ..sweep.afresh import start_over, stored_study
 from ..sweep.engine import run_study
 from .cases import HTTP
-from .peers import PEERS, Program, Workshop
+from .peers import PEERS, PeerBuilder, Program
 from .studies import HEADER, QUICK_TITLE, Choice, http_study, tasks_study
 
 _STUDY = "bench.toml"
@@ -35,13 +35,13 @@ def run_bench(choice: Choice, folder: Path, *, resume: bool) -> tuple[list[Resul
         if name not in presets:
             raise BadInputError(unknown("preset", name, presets))
 
-    workshop = Workshop()
-    peers, remarks = _build_peers(choice, workshop)
+    builder = PeerBuilder()
+    peers, remarks = _build_peers(choice, builder)
     texts = {}
     if set(choice.cases) - {HTTP}:
         texts["tasks"] = tasks_study(choice, peers)
     if HTTP in choice.cases:
-        client = workshop.cmake("http-load")
+        client = builder.cmake("http-load")
         assert client
         texts[HTTP] = http_study(choice, peers, client.path, runners.programs / NATIVE)
 
@@ -57,13 +57,13 @@ def run_bench(choice: Choice, folder: Path, *, resume: bool) -> tuple[list[Resul
     return results, remarks
 
 
-def _build_peers(choice: Choice, workshop: Workshop) -> tuple[dict[str, Program], list[str]]:
+def _build_peers(choice: Choice, builder: PeerBuilder) -> tuple[dict[str, Program], list[str]]:
     programs, remarks = {}, []
     for name in choice.peers:
         peer = PEERS[name]
         if not set(choice.cases) & set(peer.cases):
             remarks.append(f"Skipped {name}, which runs only {', '.join(peer.cases)}.")
-        elif program := _build(name, workshop):
+        elif program := _build(name, builder):
             programs[name] = program
             remarks.append(f"{name}: {program.version}.")
         else:
@@ -72,9 +72,9 @@ def _build_peers(choice: Choice, workshop: Workshop) -> tuple[dict[str, Program]
     return programs, remarks
 
 
-def _build(name: str, workshop: Workshop) -> Program | None:
+def _build(name: str, builder: PeerBuilder) -> Program | None:
     note(f"Building {name}")
-    return PEERS[name].build(workshop, name)
+    return PEERS[name].build(builder, name)
 
 
 def _require_no_loss(part: Path, choice: Choice) -> None:

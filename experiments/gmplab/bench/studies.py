@@ -1,6 +1,5 @@
 """The text of the two studies. `http` has its own, as each of its series runs under one client."""
 
-import json
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -8,6 +7,7 @@ from pathlib import Path
 
 from gmplab_analysis.bench.names import SMALLER
 
+from ..study.toml_file import toml_value
 from .cases import CASES, HTTP, workload_of
 from .peers import PEERS, THREADS, Program
 
@@ -87,12 +87,4 @@ def _study(
         "commands": {name: {"run": run} for name, run in commands.items()},
         "exclude": exclusions,
     }
-    return HEADER + "".join(f"{key} = {_toml(value)}\n" for key, value in keys.items())
-
-
-def _toml(value: object) -> str:
-    if isinstance(value, Mapping):
-        return "{ " + ", ".join(f"{_toml(key)} = {_toml(it)}" for key, it in value.items()) + " }"
-    if isinstance(value, list | tuple):
-        return f"[{', '.join(map(_toml, value))}]"
-    return json.dumps(value, ensure_ascii=False, default=str)
+    return HEADER + "".join(f"{key} = {toml_value(value)}\n" for key, value in keys.items())

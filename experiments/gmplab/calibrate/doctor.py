@@ -8,7 +8,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from gmplab_analysis.errors import LabError
 from gmplab_analysis.values import Json
 
 from ..host.disturbance import Disturbance
@@ -32,9 +31,7 @@ class Finding:
 
 def examine() -> list[Finding]:
     load = list(_other_programs())
-    record = Runners([NATIVE]).run(Request("fib", procs=1, settings={"workload.n": 2}))
-    if record["status"] != "ok":
-        raise LabError(f"even the smallest native run fails: {record['error']}")
+    record = Runners([NATIVE]).run_or_raise(Request("fib", procs=1, settings={"workload.n": 2}))
     return [*load, *as_a_run_sees(record["environment"]), *as_the_kernel_says(Path("/"))]
 
 

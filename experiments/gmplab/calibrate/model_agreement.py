@@ -7,7 +7,7 @@ from itertools import permutations, product
 from pathlib import Path
 from statistics import median
 
-from gmplab_analysis.errors import BadInputError, LabError
+from gmplab_analysis.errors import BadInputError
 from gmplab_analysis.output.terminal import note, print_table
 from gmplab_analysis.units import show
 from gmplab_analysis.values import Json, Value
@@ -98,12 +98,7 @@ def measure(
             for workload, policy, count in _shuffled(procs, seed):
                 settings = {f"workload.{key}": value for key, value in WORKLOADS[workload].items()}
                 request = Request(workload, policy, where, count, settings)
-                record = runners.run(request, seed, _TIMEOUT_SECONDS)
-                if record["status"] != "ok":
-                    raise LabError(
-                        f"{workload} under {policy} with {count} Ps failed on {where}: "
-                        f"{record['status']}: {record.get('error', '')}"
-                    )
+                record = runners.run_or_raise(request, seed, _TIMEOUT_SECONDS)
                 records.setdefault((workload, policy, count, where), []).append(record["metrics"])
     return [_case(point, records[*point, "native"], records[*point, machine]) for point in points]
 

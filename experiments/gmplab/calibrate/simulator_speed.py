@@ -3,7 +3,6 @@
 import time
 from statistics import median
 
-from gmplab_analysis.errors import LabError
 from gmplab_analysis.output.terminal import note
 
 from ..host.disturbance import Disturbance
@@ -23,10 +22,8 @@ def measure_speed(repeats: int) -> None:
         for seed in range(1, repeats + 1):
             note(f"run {seed} of {repeats}; keep the host idle")
             began = time.perf_counter()
-            record = runners.run(_RUN, seed)
+            record = runners.run_or_raise(_RUN, seed)
             seconds = time.perf_counter() - began
-            if record["status"] != "ok":
-                raise LabError(f"the run failed: {record['status']}: {record.get('error', '')}")
             rates.append(record["metrics"]["ops"] / seconds)
         warning = disturbance.warning()
     print(

@@ -4,7 +4,6 @@ from collections import defaultdict
 from itertools import product
 from statistics import median
 
-from gmplab_analysis.errors import LabError
 from gmplab_analysis.output.terminal import print_table
 from gmplab_analysis.values import Json
 
@@ -27,7 +26,7 @@ def print_agreement(machine: str, procs: int, repeats: int) -> None:
     ratios = defaultdict(list)
     for seed, (cell, request) in product(range(1, repeats + 1), requests.items()):
         with turn_on_host(alone=machine == "native"):
-            ratios[cell].append(_ratios(record := runners.run(request, seed)))
+            ratios[cell].append(_ratios(record := runners.run_or_raise(request, seed)))
 
     def show(grain: str, preset: str) -> str:
         return ", ".join(f"{median(each):.2f}" for each in zip(*ratios[grain, preset], strict=True))
@@ -42,8 +41,6 @@ def print_agreement(machine: str, procs: int, repeats: int) -> None:
 
 
 def _ratios(record: Json) -> tuple[float, float]:
-    if record["status"] != "ok":
-        raise LabError(f"a run failed: {record['status']}: {record.get('error', '')}")
     metrics = record["metrics"]
     busy = record["procs"] * metrics["wall_ns"] - metrics["time_idle_ns"]
     return metrics["time_running_ns"] / metrics["work_ns"], busy / metrics["cpu_ns"]

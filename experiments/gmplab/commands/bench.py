@@ -43,7 +43,7 @@ def bench(
     as_json: AsJson = False,
 ) -> None:
     """Compare gmplab with Go, Tokio and other runtimes."""
-    from gmplab_analysis.bench.present import present, require_room_to_present
+    from gmplab_analysis.bench.summary import require_room_for_summary, summarise
 
     from ..bench.cases import CASES
     from ..bench.peers import PEERS
@@ -69,9 +69,9 @@ def bench(
             *[f"{repeats}x"] * (repeats < _REPEATS),
         ]
         out = Path("results", "-".join(["bench", *narrowed]))
-    require_room_to_present(out)
+    require_room_for_summary(out)
     results, remarks = run_bench(choice, out, resume=resume)
-    raise typer.Exit(0 if present(results, remarks, out, as_json=as_json) else 1)
+    raise typer.Exit(0 if summarise(results, remarks, out, as_json=as_json) else 1)
 
 
 def _listed(option: str, text: str) -> list[str]:

@@ -5,19 +5,18 @@ from typer import Option
 
 from gmplab_analysis.errors import LabError
 
+from .options import Quick
+
 
 def like_go(
-    quick: Annotated[
-        bool, Option("--quick", help="Use fewer and shorter runs, which show only the shape.")
-    ] = False,
+    quick: Quick = False,
     out: Annotated[
         Path | None,
         Option(metavar="DIR", help="Default: results/like-go, or results/like-go-quick."),
     ] = None,
 ) -> None:
     """Overlay real Go and gmp on latency, CPU time and threads."""
-    from gmplab_analysis.output.terminal import print_table
-    from gmplab_analysis.tables.tabulation import Tabulation
+    from gmplab_analysis.tables.printing import print_declared_tables
 
     from ..shipped.like_go import faults, sweep_beside_go
     from ..sweep.plotting import plot_folder
@@ -29,9 +28,6 @@ def like_go(
 
     *figures, report = plot_folder(out)
     for results in swept:
-        for table in results.study.specs.table:
-            text = Tabulation(results, table).text()
-            print_table(text.title, text.header, text.rows)
-            print(*text.notes, sep="\n", end="\n\n")
+        print_declared_tables(results)
     print("Figures, each with a PDF, an SVG and a CSV beside it:", *figures, sep="\n  ")
     print(f"Report: {report}")

@@ -26,6 +26,11 @@ Settings = Annotated[
     list[str] | None,
     Option("--set", metavar="KEY=VALUE", help="A policy or a parameter. Can be repeated."),
 ]
+Out = Annotated[Path | None, Option(metavar="DIR", help="Where the results go.")]
+Retry = Annotated[bool, Option("--retry", help="Repeat the runs that failed.")]
+Quick = Annotated[
+    bool, Option("--quick", help="Use fewer and shorter runs, which show only the shape.")
+]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]
 Jobs = Annotated[
     int | None,

@@ -5,7 +5,7 @@ from typer import Argument, Option
 
 from gmplab_analysis.errors import LabError
 
-from .options import Jobs
+from .options import Jobs, Quick
 
 
 def reproduce(
@@ -13,9 +13,7 @@ def reproduce(
         list[str] | None,
         Argument(metavar="[NAME]...", help="Claims that `list studies` shows. By default, all."),
     ] = None,
-    quick: Annotated[
-        bool, Option("--quick", help="Use fewer and shorter runs, which show only the shape.")
-    ] = False,
+    quick: Quick = False,
     out: Annotated[
         Path, Option(metavar="DIR", help="Each claim gets a folder in this one.")
     ] = Path("results/reproduce"),

@@ -6,20 +6,20 @@ from typer import Argument, Option
 from gmplab_analysis.errors import BadInputError, LabError, unknown
 
 from ..host.installation import command_name, shipped_studies
-from .options import Jobs
+from .options import Jobs, Out, Retry
 
 
 def sweep(
     file: Annotated[
         Path, Argument(metavar="STUDY", help="A TOML file, or a shipped study's name.")
     ],
-    out: Annotated[Path | None, Option(metavar="DIR", help="Where the results go.")] = None,
+    out: Out = None,
     dry_run: Annotated[
         bool, Option("--dry-run", help="Print the points and a time estimate, and keep nothing.")
     ] = False,
     quick: Annotated[bool, Option("--quick", help="Apply the study's [quick] table.")] = False,
     jobs: Jobs = None,
-    retry: Annotated[bool, Option("--retry", help="Repeat the runs that failed.")] = False,
+    retry: Retry = False,
     retry_disturbed: Annotated[
         bool, Option("--retry-disturbed", help="Repeat the runs with the flag foreign_load.")
     ] = False,

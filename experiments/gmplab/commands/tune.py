@@ -7,14 +7,14 @@ from typer import Argument, Exit, Option
 from gmplab_analysis.errors import BadInputError, unknown
 
 from ..host.installation import shipped_studies
-from .options import AsJson, Jobs
+from .options import AsJson, Jobs, Out, Retry
 
 
 def tune(
     file: Annotated[
         Path, Argument(metavar="TUNING", help="A TOML file, or a shipped tuning's name.")
     ],
-    out: Annotated[Path | None, Option(metavar="DIR", help="Where the results go.")] = None,
+    out: Out = None,
     trials: Annotated[
         int | None, Option(min=1, max=2000, metavar="N", help="In place of the file's number.")
     ] = None,
@@ -22,7 +22,7 @@ def tune(
         bool, Option("--dry-run", help="Print the space and the number of runs, and run nothing.")
     ] = False,
     jobs: Jobs = None,
-    retry: Annotated[bool, Option("--retry", help="Repeat the runs that failed.")] = False,
+    retry: Retry = False,
     as_json: AsJson = False,
 ) -> None:
     """Search for a better preset, and test it. The same command resumes."""
@@ -40,11 +40,11 @@ def tune(
         raise BadInputError("tune needs Optuna; install it with: pip install 'gmplab[tune]'")
 
     from ..sweep.engine import Options
-    from ..tuning.present import present
     from ..tuning.run import run_tuning
+    from ..tuning.summary import summarise
 
-    outcome = run_tuning(set_up(tuning), out, Options(jobs=jobs, retry=retry))
-    raise Exit(0 if present(outcome, out, as_json=as_json) else 1)
+    tuned = run_tuning(set_up(tuning), out, Options(jobs=jobs, retry=retry))
+    raise Exit(0 if summarise(tuned, out, as_json=as_json) else 1)
 
 
 def shipped_tunings() -> dict[str, Path]:

@@ -145,6 +145,4 @@ def _unusable(path: Path, error: OSError) -> LabError:
     return LabError(f"cannot take the host's lock in {path}: {cause}")
 
 
-@cache
-def _say_once(message: str) -> None:
-    note(message)
+_say_once = cache(note)

@@ -15,9 +15,7 @@ from gmplab_analysis.errors import BadInputError, LabError, explain
 
 from ..host.installation import cache_folder, runner_folder
 from .cache import Cache, digest_of
-from .source import (
-    Plugin,
-)
+from .source import Plugin
 from .toolchain import RejectedError, Toolchain
 
 Offers = frozenset[tuple[str, str]]

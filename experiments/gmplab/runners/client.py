@@ -124,6 +124,16 @@ class Runners:
             record["environment"]["build"] = self.build(request.runner)
         return record | self._plugins_used_by(record)
 
+    def run_or_raise(self, request: Request, seed: int = 1, timeout: float | None = None) -> Json:
+        """For a command that has no use for the record of a failed run."""
+        record = self.run(request, seed, timeout)
+        if record["status"] != "ok":
+            raise LabError(
+                f"{request.workload} under {request.policy} with {record['procs']} Ps failed on"
+                f" {request.machine}: {record['status']}: {record.get('error', '')}"
+            )
+        return record
+
     def _plugins_used_by(self, point: Json) -> Json:
         used = [plugin for plugin, offered in self._offers.items() if is_used(offered, point)]
         return {"plugins": sorted(map(plugin_label, used))} if used else {}

@@ -9,7 +9,7 @@ from gmplab_analysis.errors import BadInputError
 from gmplab_analysis.output.terminal import note
 from gmplab_analysis.records.results import Results
 
-from ..bench.peers import PEERS, Program, Workshop
+from ..bench.peers import PEERS, PeerBuilder, Program
 from ..store.reading import read_results
 from ..study.file import parse_study
 from ..study.model import Study
@@ -21,7 +21,7 @@ STUDIES = Path(__file__).resolve().parents[2] / "studies" / "like-go"
 
 def sweep_beside_go(out: Path, *, quick: bool) -> list[Results]:
     note("Building go")
-    go = Workshop().go("go")
+    go = PeerBuilder().go("go")
     if go is None:
         raise BadInputError(f"like-go needs {PEERS['go'].needs}")
     paths = sorted(STUDIES.glob("*.toml"))

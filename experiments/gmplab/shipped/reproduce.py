@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from gmplab_analysis.errors import BadInputError, unknown
-from gmplab_analysis.output.terminal import print_table
 
 from ..host.installation import shipped_studies
 from ..store.reading import read_results
@@ -48,7 +47,7 @@ def place_claim(name: str, out: Path, *, quick: bool) -> tuple[Study, Path]:
 
 def reproduce_claim(name: str, study: Study, folder: Path, jobs: int | None) -> int:
     """Sweeps, plots and prints the evidence. Returns the number of runs that failed."""
-    from gmplab_analysis.tables.tabulation import Tabulation
+    from gmplab_analysis.tables.printing import print_declared_tables
 
     start_over({folder: study})
     outcome = run_study(study, folder, Options(jobs=jobs))
@@ -56,10 +55,7 @@ def reproduce_claim(name: str, study: Study, folder: Path, jobs: int | None) -> 
 
     print(f"Claim {name}: {study.title}", study.description, sep="\n", end="\n\n")
     (results,) = read_results(folder)
-    for table in results.study.specs.table:
-        text = Tabulation(results, table).text()
-        print_table(text.title, text.header, text.rows)
-        print(*text.notes, sep="\n", end="\n\n")
+    print_declared_tables(results)
     if study.quick:
         print("This is the quick size, so its numbers differ from the published ones.")
     print("Figures, each with a PDF, an SVG and a CSV beside it:", *figures, sep="\n  ")

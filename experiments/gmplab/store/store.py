@@ -171,10 +171,10 @@ class Store:
         for number, point in select("SELECT block, point FROM members"):
             blocks[number].members[point] = {}
         rows = select(f"SELECT block, point, probe, host, {', '.join(EndedRun._fields)} FROM runs")
-        for number, point, probe, host, *trial in rows:
+        for number, point, probe, host, *run in rows:
             blocks[number].host = host
-            if (trials := blocks[number].members.get(point)) is not None:
-                trials[None if probe == _NO_PROBE else probe] = EndedRun(*trial)
+            if (runs := blocks[number].members.get(point)) is not None:
+                runs[None if probe == _NO_PROBE else probe] = EndedRun(*run)
         return list(blocks.values())
 
     def put_blocks(self, blocks: Iterable[Block]) -> None:

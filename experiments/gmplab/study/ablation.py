@@ -8,7 +8,7 @@ from pydantic import Field
 from gmplab_analysis.design.axes import ABLATION, Ablation, Case, Given, Mode, Step
 from gmplab_analysis.design.source import Section, Source, flatten
 from gmplab_analysis.errors import unknown
-from gmplab_analysis.values import Value
+from gmplab_analysis.values import Value, as_list
 
 from .model import Preset
 
@@ -41,7 +41,7 @@ def _wanted_steps(source: Source, steps: object) -> dict[str, list[Given]]:
         raise source.error(at, forms)
     wanted = {}
     for name, path, value in flatten(steps, at):
-        keys = value if isinstance(value, list) else [value]
+        keys = as_list(value)
         if not keys or not all(isinstance(key, str) for key in keys):
             raise source.error(path, forms)
         wanted[name] = [Given(key, path) for key in keys]

@@ -9,7 +9,7 @@ from gmplab_analysis.design.axes import Case
 from gmplab_analysis.design.source import Source, flatten
 from gmplab_analysis.design.toml_lines import KeyPath
 from gmplab_analysis.errors import unknown
-from gmplab_analysis.values import Value
+from gmplab_analysis.values import Value, as_list
 
 from .ranges import Range, is_range, read_range
 from .values import MISPLACED, OWN_KEYS, read_values
@@ -131,7 +131,7 @@ def read_exclusions(
         for axis, path, value in flatten(table, ("exclude", place)):
             if axis not in labels:
                 raise source.error(path, unknown("axis", axis, labels))
-            exclusion[axis] = value if isinstance(value, list) else [value]
+            exclusion[axis] = as_list(value)
             for label in exclusion[axis]:
                 if label not in labels[axis]:
                     raise source.error(path, unknown(f"value of {axis}", label, labels[axis]))

@@ -12,12 +12,11 @@ from gmplab_analysis.design.figure_specs import (
     Kind,
     Spec,
     Table,
-    as_list,
     parse_level,
 )
 from gmplab_analysis.design.source import Source, flatten
 from gmplab_analysis.errors import unknown
-from gmplab_analysis.values import Value
+from gmplab_analysis.values import Value, as_list
 
 # The values of each of the study's axes.
 Labels = Mapping[str, Sequence[Value]]

@@ -10,20 +10,19 @@ from pydantic import Field
 from gmplab_analysis.design.axes import ABLATION, Given, Step
 from gmplab_analysis.design.figure_specs import FiguresAndTables
 from gmplab_analysis.design.source import Section, Source, flatten
-from gmplab_analysis.errors import BadInputError, unknown
+from gmplab_analysis.errors import unknown
 
 from ..host.processes import Limits
 from . import axes as axis_reading
 from .ablation import WrittenAblation, ablation_cases, read_ablation
 from .axes import Axes
 from .figure_checks import check_specs
-from .goals import WrittenSearch, read_repeats, read_search
 from .model import FIELDS, MAX_RUNS, Study
+from .repeats_and_search import WrittenSearch, read_repeats, read_search
 from .series import read_commands, read_presets
-from .toml_file import parse
+from .toml_file import parse, read_source
 from .values import bytes_of, read_values, seconds_of
 
-MAX_FILE_BYTES = 256 * 1024
 MAX_SEED = 2**62
 
 
@@ -59,15 +58,7 @@ class _File(FiguresAndTables):
 
 
 def read_study(path: Path, *, quick: bool = False) -> Study:
-    try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise BadInputError(f"{path}: a study file can have {MAX_FILE_BYTES // 1024} KiB")
-        text = path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise BadInputError(f"cannot read the study {path}: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise BadInputError(f"{path} is not UTF-8 text; save it with the UTF-8 encoding") from None
-    return parse_study(Source(str(path), text), quick=quick)
+    return parse_study(read_source(path, "study"), quick=quick)
 
 
 def parse_study(
@@ -88,7 +79,7 @@ def parse_study(
         fixed=_read_fixed(source, file, changes),
         axes={},
         seeds=range(file.seed, file.seed + repeats),
-        limits=_read_limits(source, file),
+        limits=read_limits(source, file.timeout, file.memory),
         precision=precision,
         presets=read_presets(source, file.presets),
         commands=read_commands(source, file.commands),
@@ -126,11 +117,11 @@ def _read_fixed(source: Source, file: _File, changes: _Quick) -> dict[str, Given
     return fixed | read_values(source, flatten(changes.set, ("quick", "set")))
 
 
-def _read_limits(source: Source, file: _File) -> Limits:
+def read_limits(source: Source, timeout: object, memory: object) -> Limits:
     with source.blaming(("timeout",)):
-        seconds = seconds_of("timeout", file.timeout)
+        seconds = seconds_of("timeout", timeout)
     with source.blaming(("memory",)):
-        return Limits(seconds, None if file.memory is None else bytes_of("memory", file.memory))
+        return Limits(seconds, None if memory is None else bytes_of("memory", memory))
 
 
 def _read_axes(study: Study, file: _File, changes: _Quick, repeats: int) -> Axes:

@@ -11,12 +11,11 @@ from pydantic import Field
 from gmplab_analysis.design.source import Section, Source
 from gmplab_analysis.design.toml_lines import KeyPath
 from gmplab_analysis.errors import BadInputError
-from gmplab_analysis.units import BYTES, parse_duration, parse_size
+from gmplab_analysis.units import BYTES, DURATIONS, parse_duration, parse_size, spell_exactly
 from gmplab_analysis.values import Value
 
 from .toml_file import validate
 
-_DURATIONS = {"ns": 1, "us": 10**3, "ms": 10**6, "s": 10**9}
 _EXACT = Context(prec=15)
 _READABLE = Context(prec=3)
 
@@ -100,7 +99,7 @@ def _tidy(number: Decimal) -> Decimal:
 def _units_of(last: object) -> Mapping[str, int] | None:
     if not isinstance(last, str):
         return None
-    return BYTES if parse_size(last) is not None else _DURATIONS
+    return BYTES if parse_size(last) is not None else DURATIONS
 
 
 def _number(key: str, value: object, units: Mapping[str, int] | None) -> Decimal:
@@ -118,9 +117,7 @@ def _number(key: str, value: object, units: Mapping[str, int] | None) -> Decimal
 
 def _label(number: Decimal, units: Mapping[str, int] | None, whole: bool) -> Value:
     if units:
-        amount = round(number)
-        unit = [name for name, size in units.items() if amount % size == 0][-1 if amount else 0]
-        return f"{amount // units[unit]}{unit}"
+        return spell_exactly(round(number), units)
     if whole and abs(number - round(number)) < 1e-9:
         return round(number)
     return float(_EXACT.plus(number))

@@ -1,8 +1,10 @@
-"""Reads a TOML file into pydantic models. A mistake gets one message, which names its line."""
+"""Reads a TOML file into pydantic models, with a line number for each mistake. Writes TOML too."""
 
+import json
 import re
 import tomllib
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, TypeVar, get_args
 
 from pydantic import ValidationError
@@ -10,6 +12,8 @@ from pydantic import ValidationError
 from gmplab_analysis.design.source import Section, Source
 from gmplab_analysis.design.toml_lines import KeyPath
 from gmplab_analysis.errors import BadInputError, unknown
+
+_MAX_FILE_BYTES = 256 * 1024
 
 # What tomllib says, what the line has, and what to do. The first that fits is given.
 _USUAL_SLIPS = (
@@ -101,3 +105,31 @@ def _syntax_error(source: Source, message: str) -> BadInputError:
             message += f"; {advice}"
             break
     return BadInputError(f"{source.name}:{line}: not valid TOML: {message}\n  {lines[line - 1]!r}")
+
+
+def read_source(path: Path, what: str) -> Source:
+    """`what` names the kind of file in messages."""
+    try:
+        if path.stat().st_size > _MAX_FILE_BYTES:
+            raise BadInputError(f"{path}: a {what} can have {_MAX_FILE_BYTES // 1024} KiB")
+        return Source(str(path), path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise BadInputError(f"cannot read the {what} {path}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise BadInputError(f"{path} is not UTF-8 text; save it with the UTF-8 encoding") from None
+
+
+def toml_key(key: str) -> str:
+    return key if key.isascii() and key.isidentifier() else toml_value(key)
+
+
+def toml_value(value: object) -> str:
+    if isinstance(value, Mapping):
+        return (
+            "{ "
+            + ", ".join(f"{toml_key(key)} = {toml_value(it)}" for key, it in value.items())
+            + " }"
+        )
+    if isinstance(value, list) and value:
+        return "[\n" + "".join(f"  {toml_value(each)},\n" for each in value) + "]"
+    return json.dumps(value, ensure_ascii=False, default=str).replace("\x7f", r"\u007f")

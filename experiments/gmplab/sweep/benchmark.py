@@ -22,7 +22,7 @@ from ..store.store import write_store
 from ..study.file import read_study
 from ..study.model import Study
 from .engine import Options, prepare, run_study, schedules_for
-from .site import ThisHost, bench_here
+from .site import ThisHost, on_this_host
 from .task import perform
 
 _ROUNDS = 3
@@ -117,7 +117,7 @@ def _measure_large_store(runners: Runners, records: int, repeats: int, folder: P
 
 def _fill(study: Study, runners: Runners, folder: Path) -> None:
     """Running them all would take hours. Each record is a copy of a real one of the same seed."""
-    site, bench = ThisHost(runners, 1), bench_here(runners)
+    site, installed = ThisHost(runners, 1), on_this_host(runners)
     real: dict[tuple[int, int], Json] = {}
     with write_store(folder) as store:
         planned = prepare(study, site)
@@ -127,7 +127,7 @@ def _fill(study: Study, runners: Runners, folder: Path) -> None:
         schedule.save()
         for task in tasks:
             if (kind := (task.point.request.procs, task.seed)) not in real:
-                real[kind] = perform(task, bench)
+                real[kind] = perform(task, installed)
         store.add(
             (
                 task.block,

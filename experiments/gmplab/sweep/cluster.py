@@ -81,7 +81,9 @@ class Cluster:
         self._workers = Workers(client, runners, wait_seconds)
         self._losses: Counter[tuple[str, int, object]] = Counter()
 
-        hosts = Counter(host.kind for host in {w.bench.host for w in self._workers.wait_for_all()})
+        hosts = Counter(
+            host.kind for host in {w.installed.host for w in self._workers.wait_for_all()}
+        )
         self.host_kind = max(hosts, key=lambda kind: (kind in known_kinds, hosts[kind], kind))
         if NATIVE in runners.names and len(hosts) > 1:
             note(f"The hosts differ. Native runs go only to those with [{self.host_kind}]")
@@ -101,7 +103,9 @@ class Cluster:
     def _resolve_there(self, requests: list[Request]) -> list[Json]:
         while requests:
             worker = self._usable(simulated=False)[0]
-            future = submit(self._client, worker.address, worker.bench.runners.resolve, requests)
+            future = submit(
+                self._client, worker.address, worker.installed.runners.resolve, requests
+            )
             while worker.address in self._workers.accepted:
                 with suppress(TimeoutError):
                     return list(future.result(timeout=POLL_SECONDS))
@@ -109,7 +113,7 @@ class Cluster:
         return []
 
     def native_hosts(self) -> Collection[str]:
-        hosts = {worker.bench.host for worker in self._workers.accepted.values()}
+        hosts = {worker.installed.host for worker in self._workers.accepted.values()}
         return {host.name for host in hosts if host.kind == self.host_kind}
 
     def width(self, *, simulated: bool) -> int:
@@ -121,7 +125,9 @@ class Cluster:
         if simulated:
             return self._workers.wait_for(lambda _: True, "worker")
         kind = self.host_kind
-        return self._workers.wait_for(lambda w: w.bench.host.kind == kind, f"worker with [{kind}]")
+        return self._workers.wait_for(
+            lambda w: w.installed.host.kind == kind, f"worker with [{kind}]"
+        )
 
     def execute(self, tasks: Sequence[Task]) -> Iterator[tuple[Task, Json]]:
         simulated = tasks[0].point.simulated
@@ -131,7 +137,7 @@ class Cluster:
         while waiting or running:
             workers = self._usable(simulated=simulated)
             for task, worker in waiting.deal(workers, [worker for _, worker in running.values()]):
-                future = submit(self._client, worker.address, perform, task, worker.bench)
+                future = submit(self._client, worker.address, perform, task, worker.installed)
                 future.add_done_callback(ended.put)
                 running[future] = task, worker
             with suppress(Empty):
@@ -152,7 +158,7 @@ class Cluster:
             return None
         failure = NoAnswerError("crash", f"its worker was lost {_MOST_LOSSES} times while it ran")
         return stamped(
-            failure_record(task.point.resolved, task.seed, failure), task, worker.bench, 0
+            failure_record(task.point.resolved, task.seed, failure), task, worker.installed, 0
         )
 
 
@@ -164,7 +170,7 @@ def _result(future: Future[Any], worker: Worker) -> Json | None:
         return None
     except RefusedError as refusal:
         advice = "a worker needs the study's files at the same paths"
-        raise LabError(f"{worker.bench.host.name} refused a run: {refusal}; {advice}") from None
+        raise LabError(f"{worker.installed.host.name} refused a run: {refusal}; {advice}") from None
     finally:
         future.release()
 
@@ -204,14 +210,14 @@ class _BlockByHost:
         return bool(self._untaken) or any(self._by_host.values())
 
     def deal(self, workers: list[Worker], busy: list[Worker]) -> Iterator[tuple[Task, Worker]]:
-        hosts = {worker.bench.host.name: worker for worker in workers}
+        hosts = {worker.installed.host.name: worker for worker in workers}
         # What a lost host has left goes into a new block, in the next round.
         self._by_host = {host: tasks for host, tasks in self._by_host.items() if host in hosts}
-        for host in sorted(hosts.keys() - {worker.bench.host.name for worker in busy}):
+        for host in sorted(hosts.keys() - {worker.installed.host.name for worker in busy}):
             if not self._by_host.get(host) and self._untaken:
                 self._by_host[host] = self._untaken.pop(next(iter(self._untaken)))
             if self._by_host.get(host):
                 yield self._by_host[host].popleft(), hosts[host]
 
     def put_back(self, task: Task, worker: Worker) -> None:
-        self._by_host.setdefault(worker.bench.host.name, deque()).appendleft(task)
+        self._by_host.setdefault(worker.installed.host.name, deque()).appendleft(task)

@@ -66,8 +66,8 @@ def _estimate(schedule: Schedule, tasks: Sequence[Task], site: Site, measures: M
     if not tasks:
         return f"{kind} runs: none left"
     timed = defaultdict(list)
-    for point, trial in schedule.trials():
-        timed[point].append(trial.seconds)
+    for point, run in schedule.runs():
+        timed[point].append(run.seconds)
     if timed:
         means = {point: fmean(seconds) for point, seconds in timed.items()}
         usual = fmean(means.values())

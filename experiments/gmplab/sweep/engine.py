@@ -36,8 +36,8 @@ class Options:
     cluster: str | None = None
     wait_seconds: float = 600
 
-    def asks_again_for(self, trial: EndedRun) -> bool:
-        return (self.retry and trial.status != "ok") or (self.retry_disturbed and trial.disturbed)
+    def asks_again_for(self, run: EndedRun) -> bool:
+        return (self.retry and run.status != "ok") or (self.retry_disturbed and run.disturbed)
 
 
 @dataclass(frozen=True)
@@ -117,13 +117,13 @@ def run_study(study: Study, folder: Path, options: Options | None = None) -> Swe
                 )
             schedule.save()
 
-        trials = [trial for schedule in schedules for _, trial in schedule.trials()]
+        runs = [run for schedule in schedules for _, run in schedule.runs()]
         return SweepSummary(
-            statuses=Counter(trial.status for trial in trials),
+            statuses=Counter(run.status for run in runs),
             new=new,
-            unplanned=store.count_runs() - len(trials),
+            unplanned=store.count_runs() - len(runs),
             too_wide=sum(schedule.repeats.too_wide for schedule in schedules),
-            disturbed=sum(trial.disturbed for trial in trials),
+            disturbed=sum(run.disturbed for run in runs),
         )
 
 

@@ -27,7 +27,7 @@ from ..study.points import Point
 from .repeats import Repeats
 from .task import Task
 
-_Trials = Mapping[Value | None, EndedRun]
+_RunsByProbe = Mapping[Value | None, EndedRun]
 
 # Long enough to press Ctrl-C and give the command again, and less than many blocks take.
 _LONGEST_PAUSE = timedelta(minutes=2)
@@ -118,14 +118,14 @@ class Schedule:
         """As far as is known. A search may end one probe sooner."""
         each = self._study.search.most_probes if self._study.search else 1
         unfinished = itertools.chain.from_iterable(map(self._unfinished, self._blocks.values()))
-        return sum(each - len(trials) for _, trials in unfinished)
+        return sum(each - len(runs) for _, runs in unfinished)
 
-    def trials(self) -> Iterator[tuple[str, EndedRun]]:
+    def runs(self) -> Iterator[tuple[str, EndedRun]]:
         """Each run so far that belongs to the study, with its point."""
         for block in self._blocks.values():
-            for at, trials in self._members(block):
-                for trial in trials.values():
-                    yield at, trial
+            for at, runs in self._members(block):
+                for run in runs.values():
+                    yield at, run
 
     def _was_left_too_long(self, block: Block) -> bool:
         if not self._is_native_and_under_way(block):
@@ -208,19 +208,19 @@ class Schedule:
             if at in left
         ]
 
-    def _members(self, block: Block) -> Iterator[tuple[str, _Trials]]:
-        return ((at, trials) for at, trials in block.members.items() if at in self._points)
+    def _members(self, block: Block) -> Iterator[tuple[str, _RunsByProbe]]:
+        return ((at, runs) for at, runs in block.members.items() if at in self._points)
 
-    def _unfinished(self, block: Block) -> Iterator[tuple[str, _Trials]]:
+    def _unfinished(self, block: Block) -> Iterator[tuple[str, _RunsByProbe]]:
         searching = self._study.search is not None
-        for at, trials in self._members(block):
-            if not trials or (searching and self._probe(trials) is not None):
-                yield at, trials
+        for at, runs in self._members(block):
+            if not runs or (searching and self._probe(runs) is not None):
+                yield at, runs
 
-    def _probe(self, trials: _Trials) -> Value | None:
+    def _probe(self, runs: _RunsByProbe) -> Value | None:
         if not self._study.search:
             return None
-        tried = {value: trial.met for value, trial in trials.items() if value is not None}
+        tried = {value: run.met for value, run in runs.items() if value is not None}
         return self._study.search.next_value(tried)
 
     def _drop(self, block: Block, ids: Sequence[str]) -> None:

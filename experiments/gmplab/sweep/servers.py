@@ -9,6 +9,7 @@ Dask's own commands do the work. Left alone, they would let others in by three w
 
 # mypy: allow-untyped-calls
 
+import logging
 import tempfile
 from collections.abc import Sequence
 from typing import Any
@@ -27,6 +28,12 @@ from .credentials import advice_on_refusal, scheduler_address, tls_address, tls_
 _SERVERS = {"scheduler": dask_scheduler.main, "worker": dask_worker.main}
 # These open no port. `dask ssh` and `dask spec` would start servers that are open to all.
 _HARMLESS = ("--version", "config", "info")
+
+# Dask announces its dashboard even though `dask_setup` stops it.
+for _name in _SERVERS:
+    logging.getLogger(f"distributed.{_name}").addFilter(
+        lambda line: "dashboard at:" not in line.getMessage()
+    )
 
 
 def run_dask(name: str, arguments: Sequence[str]) -> None:

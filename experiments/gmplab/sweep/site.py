@@ -9,7 +9,7 @@ from gmplab_analysis.values import Json
 from ..host.turns import this_host, usable_cpus
 from ..runners.client import Runners
 from ..study.points import Resolver
-from .task import Bench, Task, perform
+from .task import HostRunners, Task, perform
 
 
 class Site(Protocol):
@@ -29,26 +29,26 @@ class Site(Protocol):
         """Tasks that are all simulated or all native. Those of a host that is lost are left out."""
 
 
-def bench_here(runners: Runners) -> Bench:
-    return Bench(this_host(), runners, {name: runners.build(name) for name in runners.names})
+def on_this_host(runners: Runners) -> HostRunners:
+    return HostRunners(this_host(), runners, {name: runners.build(name) for name in runners.names})
 
 
 class ThisHost:
     def __init__(self, runners: Runners, jobs: int | None) -> None:
         self.resolver = runners
-        self._bench = bench_here(runners)
+        self._installed = on_this_host(runners)
         self._jobs = jobs or usable_cpus()
-        self.host_kind = self._bench.host.kind
+        self.host_kind = self._installed.host.kind
 
     def native_hosts(self) -> Collection[str]:
-        return [self._bench.host.name]
+        return [self._installed.host.name]
 
     def width(self, *, simulated: bool) -> int:
         return self._jobs if simulated else 1
 
     def execute(self, tasks: Sequence[Task]) -> Iterator[tuple[Task, Json]]:
         def finish(task: Task) -> tuple[Task, Json]:
-            return task, perform(task, self._bench)
+            return task, perform(task, self._installed)
 
         width = self.width(simulated=tasks[0].point.simulated)
         if width == 1:

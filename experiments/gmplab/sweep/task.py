@@ -30,7 +30,7 @@ class Task:
 
 
 @dataclass(frozen=True)
-class Bench:
+class HostRunners:
     """A host with its runners, and the builds that those were when the sweep first saw them."""
 
     host: Host
@@ -38,31 +38,31 @@ class Bench:
     builds: dict[str, str]
 
 
-def perform(task: Task, bench: Bench) -> Json:
+def perform(task: Task, installed: HostRunners) -> Json:
     simulated = task.point.simulated
-    record = _take_turn(task, bench, alone=not simulated)
+    record = _take_turn(task, installed, alone=not simulated)
     if simulated and record.get("error", "").startswith(MEMORY_RAN_OUT):
         # The runs beside it may have had the memory. A record must not depend on its neighbours.
-        record = _take_turn(task, bench, alone=True)
+        record = _take_turn(task, installed, alone=True)
     # A disturbed run is repeated at once, so that it stays beside the others of its block.
     disturbed: list[Json] = []
     while len(disturbed) < task.retries and is_worth_repeating(record):
         disturbed.append(record)
-        record = _take_turn(task, bench, alone=True)
+        record = _take_turn(task, installed, alone=True)
     return record | {DISTURBED_ATTEMPTS: disturbed} if disturbed else record
 
 
-def _take_turn(task: Task, bench: Bench, *, alone: bool) -> Json:
+def _take_turn(task: Task, installed: HostRunners, *, alone: bool) -> Json:
     point = task.point
     with turn_on_host(alone=alone):
         disturbance = None if point.simulated else Disturbance()
         began = time.monotonic()
-        record = _run(task, bench.runners)
+        record = _run(task, installed.runners)
         elapsed = time.monotonic() - began
         if disturbance:
             disturbance.note_in(record)
-    _require_unchanged(record, point, bench)
-    return stamped(record, task, bench, elapsed)
+    _require_unchanged(record, point, installed)
+    return stamped(record, task, installed, elapsed)
 
 
 def _run(task: Task, runners: Runners) -> Json:
@@ -77,13 +77,13 @@ def _run(task: Task, runners: Runners) -> Json:
     return record | {"policy": resolved["policy"]}
 
 
-def _require_unchanged(record: Json, point: Point, bench: Bench) -> None:
+def _require_unchanged(record: Json, point: Point, installed: HostRunners) -> None:
     """A record of another build or other input would be filed under this point's name."""
-    runner, host = point.request.runner, bench.host.name
+    runner, host = point.request.runner, installed.host.name
     if "command" not in record:
         # A run that failed may be the first to meet a new build, and does not say which it was.
-        build = record["environment"].get("build") or bench.runners.build(runner)
-        if build != bench.builds[runner]:
+        build = record["environment"].get("build") or installed.runners.build(runner)
+        if build != installed.builds[runner]:
             raise LabError(f"{runner} on {host} was rebuilt during the sweep, which has stopped")
     if record["procs"] != point.resolved["procs"]:
         raise LabError(
@@ -102,11 +102,11 @@ def _require_unchanged(record: Json, point: Point, bench: Bench) -> None:
             )
 
 
-def stamped(record: Json, task: Task, bench: Bench, elapsed: float) -> Json:
+def stamped(record: Json, task: Task, installed: HostRunners, elapsed: float) -> Json:
     record["environment"] |= {
-        "build": "" if "command" in record else bench.builds[task.point.request.runner],
-        "host": bench.host.name,
-        **({} if task.point.simulated else {"host_kind": bench.host.kind}),
+        "build": "" if "command" in record else installed.builds[task.point.request.runner],
+        "host": installed.host.name,
+        **({} if task.point.simulated else {"host_kind": installed.host.kind}),
         "finished": datetime.now(UTC).isoformat(timespec="milliseconds"),
         "elapsed_s": round(elapsed, 4),
     }

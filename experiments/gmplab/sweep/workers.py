@@ -18,8 +18,8 @@ from gmplab_analysis.errors import BadInputError, LabError
 from gmplab_analysis.output.terminal import note
 
 from ..runners.client import Runners
-from .site import bench_here
-from .task import Bench
+from .site import on_this_host
+from .task import HostRunners
 
 POLL_SECONDS = 0.2
 
@@ -28,7 +28,7 @@ POLL_SECONDS = 0.2
 class Worker:
     address: str
     threads: int
-    bench: Bench
+    installed: HostRunners
 
 
 def submit(
@@ -55,7 +55,7 @@ class Workers:
         self._polled = time.monotonic()
         threads: dict[str, int] = self._client.nthreads()
         for address in self.accepted.keys() - threads.keys():
-            note(f"Lost the worker {address} on {self.accepted.pop(address).bench.host.name}")
+            note(f"Lost the worker {address} on {self.accepted.pop(address).installed.host.name}")
         self._joining = {at: future for at, future in self._joining.items() if at in threads}
         self._refused = {at: reason for at, reason in self._refused.items() if at in threads}
         for address in threads.keys() - {*self.accepted, *self._joining, *self._refused}:
@@ -98,23 +98,26 @@ class Workers:
 
     def _examine(self, address: str, threads: int, future: Future[Any]) -> None:
         try:
-            bench: Bench = future.result()
+            installed: HostRunners = future.result()
         except Exception as error:  # Whatever is wrong over there, the others can go on.
             self._refuse(address, f"{address} cannot run gmplab: {error}")
             return
         for name, build in self._builds.items():
-            if bench.builds[name] != build:
-                theirs = f"{address} on {bench.host.name} has build {bench.builds[name]} of {name}"
-                self._refuse(address, f"{theirs}, and this sweep has build {build}")
+            if installed.builds[name] != build:
+                self._refuse(
+                    address,
+                    f"{address} on {installed.host.name} has build {installed.builds[name]} of"
+                    f" {name}, and this sweep has build {build}",
+                )
                 return
-        self.accepted[address] = Worker(address, threads, bench)
+        self.accepted[address] = Worker(address, threads, installed)
 
     def _refuse(self, address: str, reason: str) -> None:
         self._refused[address] = reason
         note(f"Refused a worker: {reason}")
 
 
-def _set_up(sweeps: Runners) -> Bench:
+def _set_up(sweeps: Runners) -> HostRunners:
     """On a worker. It uses the sweep's own programs if it sees them and was given no others."""
     folder = sweeps.folder if sweeps.folder.is_dir() else Path.cwd()
     if "GMPLAB_RUNNERS" not in os.environ and sweeps.programs.is_dir():
@@ -123,4 +126,4 @@ def _set_up(sweeps: Runners) -> Bench:
     else:
         runners = Runners(sweeps.names, folder, sweeps.plugins)
         runners.tuning = sweeps.tuning
-    return bench_here(runners)
+    return on_this_host(runners)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from gmplab_analysis.measures import caveats
-from gmplab_analysis.measures.digits import show_judged, show_reading
+from gmplab_analysis.measures.formatting import show_judged, show_reading
 from gmplab_analysis.measures.measure import Measure
 from gmplab_analysis.measures.objectives import LABELS, Pair, loss, mean_ratio, measure_of
 from gmplab_analysis.measures.readings import Reading, count_ratios, read_ratio
@@ -43,10 +43,10 @@ class Row:
 
 
 class Comparison:
-    def __init__(self, outcome: TunedPresets, preset: str, against: str) -> None:
+    def __init__(self, tuned: TunedPresets, preset: str, against: str) -> None:
         self.preset, self.against = preset, against
-        self._cells = outcome.test.cells
-        tuning = outcome.tuning
+        self._cells = tuned.test.cells
+        tuning = tuned.tuning
         # CPU time buys the others, so it is shown even if it was not asked for.
         self.objectives = [*dict.fromkeys([*tuning.written.objectives, "cpu"])]
         cells = {(cell.axes[CASE], cell.axes["policy"]): cell for cell in self._cells}
@@ -96,8 +96,8 @@ class Comparison:
                 yield Row(group, MEAN, name, None, mean)
 
 
-def comparisons(outcome: TunedPresets) -> list[Comparison]:
+def comparisons(tuned: TunedPresets) -> list[Comparison]:
     """The first is against the baseline."""
-    *others, tuned = map(str, outcome.test.study.labels("policy"))
-    found = [Comparison(outcome, tuned, other) for other in others]
-    return found + [Comparison(outcome, each.name, others[0]) for each in outcome.searches[1:]]
+    *others, last = map(str, tuned.test.study.labels("policy"))
+    found = [Comparison(tuned, last, other) for other in others]
+    return found + [Comparison(tuned, each.name, others[0]) for each in tuned.searches[1:]]

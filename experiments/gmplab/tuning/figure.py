@@ -25,7 +25,7 @@ from gmplab_analysis.values import Json
 
 from .comparisons import TUNED_ON, Comparison
 from .run import TunedPresets
-from .search import Found
+from .search import SearchResult
 from .trial import Trial, front
 
 _COLOURS = ("#0072B2", "#D55E00")
@@ -37,10 +37,10 @@ _TESTED: Json = {"marker": "*", "ms": 9, "mec": "black", "mew": 0.5, "lw": 0, "z
 _VIEW = 1.5
 
 
-def draw(outcome: TunedPresets, outputs: Outputs, stem: str) -> Path:
-    tuning = outcome.tuning
+def draw(tuned: TunedPresets, outputs: Outputs, stem: str) -> Path:
+    tuning = tuned.tuning
     figure = Figure(name=stem, title=tuning.written.title or f"Tuning {tuning.written.base}")
-    chart = Chart(outcome.test.study, figure, [_Trials(outcome, figure)])
+    chart = Chart(tuned.test.study, figure, [_Trials(tuned, figure)])
     with style.applied():
         return style.save(compose(next(pages(chart))), outputs, stem)
 
@@ -48,14 +48,14 @@ def draw(outcome: TunedPresets, outputs: Outputs, stem: str) -> Path:
 class _Trials(Panel):
     """Its cells are the test's, which tell the page the machine and the warnings."""
 
-    def __init__(self, outcome: TunedPresets, figure: Figure) -> None:
-        super().__init__(outcome.test.study, figure, Measure("ops"), {}, outcome.test.cells)
+    def __init__(self, tuned: TunedPresets, figure: Figure) -> None:
+        super().__init__(tuned.test.study, figure, Measure("ops"), {}, tuned.test.cells)
         self.marks = []
-        self._outcome, self._baseline_name = outcome, outcome.tuning.baseline
-        self._objectives: Sequence[str] = outcome.tuning.written.objectives
+        self._tuned, self._baseline_name = tuned, tuned.tuning.baseline
+        self._objectives: Sequence[str] = tuned.tuning.written.objectives
         self._is_pareto = len(self._objectives) == 2
-        trials = [trial for found in outcome.searches for trial in found.trials]
-        fronts = [trial for found in outcome.searches for trial in self._best(found)]
+        trials = [trial for found in tuned.searches for trial in found.trials]
+        fronts = [trial for found in tuned.searches for trial in self._best(found)]
         limits: dict[str, float] = {
             name: _VIEW * max(1, *(loss(name, trial.ratios[name]) for trial in fronts))
             for name in self._objectives
@@ -77,16 +77,14 @@ class _Trials(Panel):
     def legend(self, looks: Mapping[str, Look]) -> dict[str, Artist]:
         entries: dict[str, Artist] = {
             found.name: Line2D([], [], color=colour, marker=marker, ms=3)
-            for found, colour, marker in zip(
-                self._outcome.searches, _COLOURS, _MARKERS, strict=False
-            )
+            for found, colour, marker in zip(self._tuned.searches, _COLOURS, _MARKERS, strict=False)
         }
         if any(trial.status != "ok" for trial in self._shown):
             entries["cannot win"] = Line2D([], [], **_BARRED)
         return entries | {"choice, on unseen seeds": Line2D([], [], color="white", **_TESTED)}
 
     def method(self, panels: Sequence[Self]) -> str:
-        tuning = self._outcome.tuning
+        tuning = self._tuned.tuning
         line = "the Pareto front" if self._is_pareto else "the best so far"
         absent = ", ".join(f"{count} {why}" for why, count in self._absent.items() if count)
         return (
@@ -98,7 +96,7 @@ class _Trials(Panel):
 
     def draw(self, frame: Frame) -> None:
         axes = frame.axes
-        for found, colour, marker in zip(self._outcome.searches, _COLOURS, _MARKERS, strict=False):
+        for found, colour, marker in zip(self._tuned.searches, _COLOURS, _MARKERS, strict=False):
             fit = [trial for trial in found.trials if trial.status == "ok" and trial in self._shown]
             self._plot(axes, fit, color=colour, marker=marker, ms=2.5, mew=0, alpha=0.45, lw=0)
             line = {"marker": marker, "ms": 3, "drawstyle": "steps-post", "zorder": 3}
@@ -117,7 +115,7 @@ class _Trials(Panel):
             axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
         axes.margins(0.06)
 
-    def _best(self, found: Found) -> list[Trial]:
+    def _best(self, found: SearchResult) -> list[Trial]:
         """In the order in which steps join them."""
         fit = [trial for trial in found.trials if trial.status == "ok"]
         if self._is_pareto:
@@ -130,8 +128,8 @@ class _Trials(Panel):
         xs = [trial.ratios[across] if self._is_pareto else trial.number for trial in trials]
         axes.plot(xs, [trial.ratios[up] for trial in trials], **look)  # type: ignore[arg-type]
 
-    def _star(self, axes: Axes, found: Found, colour: str) -> None:
-        pairs = Comparison(self._outcome, found.name, self._baseline_name).pairs[TUNED_ON]
+    def _star(self, axes: Axes, found: SearchResult, colour: str) -> None:
+        pairs = Comparison(self._tuned, found.name, self._baseline_name).pairs[TUNED_ON]
         means = [mean_ratio(name, pairs).estimate for name in self._objectives]
         if not (up := means[0]) or not (across := means[-1]) or not found.chosen:
             return

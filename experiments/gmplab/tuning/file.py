@@ -11,20 +11,19 @@ from pydantic import Field
 from gmplab_analysis.design.axes import Case, Given
 from gmplab_analysis.design.source import Section, Source, flatten
 from gmplab_analysis.design.toml_lines import KeyPath
-from gmplab_analysis.errors import BadInputError
-from gmplab_analysis.values import Value
+from gmplab_analysis.values import Value, as_list
 
-from ..study.file import MAX_FILE_BYTES
+from ..study.file import read_limits
 from ..study.model import MAX_RUNS
 from ..study.ranges import is_range, read_range
-from ..study.toml_file import parse
-from ..study.values import bytes_of, read_values, seconds_of
+from ..study.toml_file import parse, read_source
+from ..study.values import read_values
 
 MOST_TRIALS = 2000
 _MOST_VALUES = 1000
 
 
-class Written(Section):
+class TuningKeys(Section):
     version: Annotated[int, Field(alias="schema", ge=1, le=1)] = 1
     title: str = ""
     description: str = ""
@@ -64,7 +63,7 @@ class Listed:
 @dataclass(frozen=True)
 class TuningFile:
     source: Source
-    written: Written
+    written: TuningKeys
     # Each has all that it runs with: its own keys, and those that the file gives to all.
     workloads: Sequence[Case]
     held_out: Sequence[Case]
@@ -96,8 +95,8 @@ class TuningFile:
 
 def read_tuning(path: Path, *, trials: int | None = None) -> TuningFile:
     """`trials` takes the place of the file's."""
-    source = Source(str(path), _text_of(path))
-    written = parse(source, Written)
+    source = read_source(path, "tuning file")
+    written = parse(source, TuningKeys)
     written = written.model_copy(update={"trials": trials or written.trials})
     _check_plain_keys(source, written)
     fields = [(key, (key,), getattr(written, key)) for key in ("machine", "procs")]
@@ -120,18 +119,7 @@ def read_tuning(path: Path, *, trials: int | None = None) -> TuningFile:
     return tuning
 
 
-def _text_of(path: Path) -> str:
-    try:
-        if path.stat().st_size <= MAX_FILE_BYTES:
-            return path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise BadInputError(f"cannot read the tuning file {path}: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise BadInputError(f"{path} is not UTF-8 text; save it with the UTF-8 encoding") from None
-    raise BadInputError(f"{path}: a tuning file can have {MAX_FILE_BYTES // 1024} KiB")
-
-
-def _check_plain_keys(source: Source, written: Written) -> None:
+def _check_plain_keys(source: Source, written: TuningKeys) -> None:
     if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]{0,39}", written.name):
         message = f"name is {written.name!r}; use a letter and up to 39 more, digits, - or _"
         raise source.error(("name",), message)
@@ -141,11 +129,7 @@ def _check_plain_keys(source: Source, written: Written) -> None:
         raise source.error(("workloads",), "give a workload to tune on")
     if (runs := written.trials * len(written.workloads) * written.repeats) > MAX_RUNS // 2:
         raise source.error((), f"the search has {runs:,} runs; the limit is {MAX_RUNS // 2:,}")
-    with source.blaming(("timeout",)):
-        seconds_of("timeout", written.timeout)
-    if written.memory is not None:
-        with source.blaming(("memory",)):
-            bytes_of("memory", written.memory)
+    read_limits(source, written.timeout, written.memory)
 
 
 def _read_cases(
@@ -169,9 +153,9 @@ def _read_space(source: Source, table: Mapping[str, Any]) -> dict[str, Listed]:
     for key, path, entry in flatten(table, ("space",), keep=is_range):
         if key in space:
             raise source.error(path, f"{key} is given twice")
-        if key in Written.model_fields:
+        if key in TuningKeys.model_fields:
             raise source.error(path, f"{key} is a key of the file itself, and goes above [space]")
-        values = entry if isinstance(entry, list) else [entry]
+        values = as_list(entry)
         span = read_range(source, path, entry) if isinstance(entry, dict) else None
         if not 1 <= (span.size if span else len(values)) <= _MOST_VALUES:
             raise source.error(path, f"{key} needs from 1 to {_MOST_VALUES:,} values")

@@ -4,12 +4,12 @@ import math
 from collections.abc import Iterable
 
 from gmplab_analysis.errors import BadInputError
-from gmplab_analysis.units import BYTES, parse_duration, parse_size
+from gmplab_analysis.units import BYTES, DURATIONS, parse_duration, parse_size, spell_exactly
 from gmplab_analysis.values import Json, Value
 
 from ..runners.listing import allowed, spelling
 
-_UNITS = {"duration": {"ns": 1, "us": 10**3, "ms": 10**6, "s": 10**9}, "size": BYTES}
+_UNITS = {"duration": DURATIONS, "size": BYTES}
 # A registered range says what is valid, and is mostly far wider than what is useful.
 _REACH = 20
 _REACH_FROM_ZERO = 10**6
@@ -91,7 +91,5 @@ def _amount(parameter: Json, value: Value) -> float | None:
 
 def _spell(parameter: Json, amount: float) -> Value:
     if units := _UNITS.get(parameter["type"]):
-        whole = round(amount)
-        unit = [name for name, size in units.items() if whole % size == 0][-1 if whole else 0]
-        return f"{whole // units[unit]}{unit}"
+        return spell_exactly(round(amount), units)
     return float(amount) if parameter["type"] == "real" else round(amount)

@@ -17,7 +17,7 @@ from ..study.model import FIELDS
 from ..sweep.engine import Options, run_study
 from .file import TuningFile
 from .presets import FILES, write_presets
-from .search import Found, search
+from .search import SearchResult, search
 from .setup import Setup
 from .studies import study_of_test
 
@@ -32,7 +32,7 @@ _RESULTS = (*FILES, "summary.md", "summary.csv", "trials.csv", *style.file_names
 class TunedPresets:
     tuning: TuningFile
     # The baseline's comes second.
-    searches: Sequence[Found]
+    searches: Sequence[SearchResult]
     test: Results
 
 
@@ -61,7 +61,7 @@ def tuning_outputs(folder: Path) -> Outputs:
     return Outputs(folder, "tune", inherited=_RESULTS if tuned_before else ())
 
 
-def _why_none(found: Found) -> str:
+def _why_none(found: SearchResult) -> str:
     statuses = Counter(trial.status for trial in found.trials)
     counts = ", ".join(f"{count} {status}" for status, count in statuses.most_common())
     return f"no trial for {found.name} can be chosen ({counts}); the cause of each is above"

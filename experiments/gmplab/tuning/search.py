@@ -19,20 +19,20 @@ from ..host.disturbance import FOREIGN_LOAD
 from ..host.installation import command_name
 from ..store.store import write_store
 from ..sweep.engine import Options, run_study
-from .course import Course
 from .fairness import Fairness
 from .sampler import Sampler
 from .setup import Setup
 from .space import Mix, Space, changes_of
 from .studies import BASELINE, CASE, Preset, search_study
 from .trial import Trial, front
+from .trial_runs import TrialRuns
 
 # The changes that are left out of the best trial may together be worth this share of its score.
 NEGLIGIBLE = 0.01
 
 
 @dataclass(frozen=True)
-class Found:
+class SearchResult:
     name: str
     space: Space
     trials: Sequence[Trial]
@@ -49,9 +49,9 @@ class Found:
         return _preset(self.space, self.chosen.mix)
 
 
-def search(setup: Setup, name: str, folder: Path, options: Options) -> Found:
+def search(setup: Setup, name: str, folder: Path, options: Options) -> SearchResult:
     with write_store(folder) as store:
-        found = _Search(setup, name, Course(setup, store, options)).run()
+        found = _Search(setup, name, TrialRuns(setup, store, options)).run()
     # All of the trials as one study, for `export` and `plot`. It has no run left to make.
     ran = (trial for trial in found.trials if trial.status != "refused")
     whole = search_study(setup.tuning, {it.number: _preset(found.space, it.mix) for it in ran})
@@ -64,16 +64,16 @@ def _preset(space: Space, mix: Mix) -> Preset:
 
 
 class _Search:
-    def __init__(self, setup: Setup, name: str, course: Course) -> None:
+    def __init__(self, setup: Setup, name: str, trial_runs: TrialRuns) -> None:
         self._tuning, self._written = setup.tuning, setup.tuning.written
-        self._name, self._space, self._course = name, setup.spaces[name], course
+        self._name, self._space, self._trial_runs = name, setup.spaces[name], trial_runs
         self._objectives: Sequence[str] = self._written.objectives
         self._fairness = Fairness(self._tuning, self._space.preset) if self._written.check else None
         self._trials: list[Trial] = []
         self._checked: set[int] = set()
 
-    def run(self) -> Found:
-        self._require_sound_baseline(self._course.run({})[BASELINE])
+    def run(self) -> SearchResult:
+        self._require_sound_baseline(self._trial_runs.run({})[BASELINE])
         sampler = Sampler(self._space, self._objectives, self._written.seed)
         while left := min(self._written.batch, self._written.trials - len(self._trials)):
             if not (mixes := [*islice(iter(sampler.ask, None), left)]):
@@ -85,7 +85,7 @@ class _Search:
         best = min(self._front(), key=lambda trial: trial.score(self._objectives))
         chosen = self._simplified(best) if best.status == "ok" else None
         waivers = self._fairness.waivers if self._fairness else []
-        return Found(self._name, self._space, self._trials, proposed, chosen, waivers)
+        return SearchResult(self._name, self._space, self._trials, proposed, chosen, waivers)
 
     def _simplified(self, best: Trial) -> Trial:
         """Without the changes that gain nothing here, since they may well cost elsewhere."""
@@ -105,8 +105,10 @@ class _Search:
     def _try(self, mixes: Sequence[Mix]) -> Iterator[Trial]:
         numbered = dict(enumerate(mixes, len(self._trials) + 1))
         presets = {number: _preset(self._space, mix) for number, mix in numbered.items()}
-        refusals = {number: self._course.refusal(preset) for number, preset in presets.items()}
-        cells = self._course.run({n: preset for n, preset in presets.items() if not refusals[n]})
+        refusals = {number: self._trial_runs.refusal(preset) for number, preset in presets.items()}
+        cells = self._trial_runs.run(
+            {n: preset for n, preset in presets.items() if not refusals[n]}
+        )
         for number, mix in numbered.items():
             if refusal := refusals[number]:
                 trial = Trial(number, mix, "refused", refusal)

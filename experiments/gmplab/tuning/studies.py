@@ -1,6 +1,5 @@
 """The studies behind a tuning. They have a text like any other, so their stores stand alone."""
 
-import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -10,6 +9,7 @@ from gmplab_analysis.values import Value
 
 from ..study.file import parse_study
 from ..study.model import Study
+from ..study.toml_file import toml_key, toml_value
 from .file import TuningFile
 
 CASE = "case"
@@ -42,8 +42,8 @@ def study_of_test(tuning: TuningFile, presets: Mapping[str, Preset]) -> Study:
 
 
 def preset_table(name: str, preset: Preset) -> str:
-    lines = [f"{_key(key)} = {_spell(value)}\n" for key, value in preset.items()]
-    return "".join([f"[presets.{_key(name)}]\n", *lines])
+    lines = [f"{toml_key(key)} = {toml_value(value)}\n" for key, value in preset.items()]
+    return "".join([f"[presets.{toml_key(name)}]\n", *lines])
 
 
 def _study(
@@ -69,20 +69,8 @@ def _study(
         ],
         **own,
     }
-    head = "".join(f"{key} = {_spell(it)}\n" for key, it in keys.items() if it is not None)
+    head = "".join(f"{key} = {toml_value(it)}\n" for key, it in keys.items() if it is not None)
     text = "\n".join([head, *(preset_table(*each) for each in presets.items())])
     # In the tuning file's folder, since the names of files are relative to that.
     path = Path(tuning.source.name)
     return parse_study(Source(str(path.with_name(f"{path.stem} ({part})")), text))
-
-
-def _key(key: str) -> str:
-    return key if key.isascii() and key.isidentifier() else _spell(key)
-
-
-def _spell(value: object) -> str:
-    if isinstance(value, Mapping):
-        return "{ " + ", ".join(f"{_key(key)} = {_spell(it)}" for key, it in value.items()) + " }"
-    if isinstance(value, list) and value:
-        return "[\n" + "".join(f"  {_spell(each)},\n" for each in value) + "]"
-    return json.dumps(value, ensure_ascii=False).replace("\x7f", r"\u007f")

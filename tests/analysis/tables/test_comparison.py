@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from gmplab_analysis.errors import BadInputError
 from gmplab_analysis.measures.differences import differences_in_brief, settings_table
-from gmplab_analysis.measures.digits import brief, show_estimate, show_ratio
+from gmplab_analysis.measures.formatting import brief, show_estimate, show_ratio
 from gmplab_analysis.measures.measure import Measure
 from gmplab_analysis.measures.readings import read_ratio
 from gmplab_analysis.statistics import Estimate

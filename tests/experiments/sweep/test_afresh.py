@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from gmplab.bench.peers import Program, Workshop
+from gmplab.bench.peers import PeerBuilder, Program
 from gmplab.shipped import demo, like_go, reproduce
 from gmplab.sweep import engine
 
@@ -39,7 +39,7 @@ def small_studies(fake, tmp_path, monkeypatch):
     for module in (demo, reproduce):
         monkeypatch.setattr(module, "shipped_studies", lambda: paths)
     monkeypatch.setattr(like_go, "STUDIES", folder)
-    monkeypatch.setattr(Workshop, "go", lambda *_: Program(Path("/bin/true"), "go0.1"))
+    monkeypatch.setattr(PeerBuilder, "go", lambda *_: Program(Path("/bin/true"), "go0.1"))
     monkeypatch.setattr("gmplab_analysis.report.plot.default_figures", lambda _: [])
 
 

@@ -166,6 +166,16 @@ def test_every_port_of_a_cluster_refuses_all_who_lack_its_key(
     assert Path(first).parent.stat().st_mode & 0o777 == 0o700
 
 
+def test_the_log_announces_no_dashboard(tmp_path):
+    log = tmp_path / "log"
+    with ExitStack() as stack, log.open("w") as stderr:
+        _, address = start_scheduler(stack, tmp_path, stderr=stderr)
+        dask(stack, "worker", address, "--host", "127.0.0.1", stderr=stderr)
+        wait_until(lambda: "Registered to:" in log.read_text())
+    assert "Scheduler at:" in log.read_text()
+    assert "dashboard at:" not in log.read_text()
+
+
 def test_a_sweep_or_a_worker_with_another_key_is_told_what_to_do(sweep, address, monkeypatch):
     monkeypatch.setenv("GMPLAB_CLUSTER_KEY", "other.pem")
     advice = f"give every host the same key, {Path('other.pem').absolute()}\n"

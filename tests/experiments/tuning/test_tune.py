@@ -12,7 +12,7 @@ from gmplab.commands.tune import shipped_tunings
 from gmplab.host.installation import SIMULATED
 from gmplab.runners.client import Request, Runners
 from gmplab.store.store import Store
-from gmplab.tuning import present
+from gmplab.tuning import summary as present
 from gmplab.tuning.file import read_tuning
 from gmplab.tuning.parameters import tidy_values, usual_values
 from gmplab.tuning.sampler import Sampler

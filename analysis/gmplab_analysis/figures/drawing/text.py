@@ -81,3 +81,11 @@ def place_clear(
             taken.append(box.padded(2))
             return
     label.set_visible(False)
+
+
+def name_ticks(axes: Axes, names: Sequence[str], inches: float) -> None:
+    """Puts a name under each of 0, 1, 2, ... They are turned if they do not fit `inches` each."""
+    if fits_under(names, inches):
+        axes.set_xticks(range(len(names)), [wrap(name, inches) for name in names])
+    else:
+        axes.set_xticks(range(len(names)), [wrap(name, 0.8) for name in names], rotation=90)

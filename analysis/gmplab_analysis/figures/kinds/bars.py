@@ -10,7 +10,7 @@ from matplotlib.patches import Patch
 
 from ...design.axes import Design
 from ...design.figure_specs import Figure
-from ...measures.digits import brief
+from ...measures.formatting import brief
 from ...measures.readings import Reading
 from ...records.grouping import positions
 from ...values import show_label
@@ -174,11 +174,7 @@ class Bars(Panel):
             axes.grid(True, axis="x")
         else:
             scale.apply(axes.yaxis, self.y_label, PLOT_HEIGHT + 0.1)
-            room = self._room_of_group(frame.inches)
-            if text.fits_under(self._groups, room):
-                axes.set_xticks(places, [text.wrap(name, room) for name in self._groups])
-            else:
-                axes.set_xticks(places, [text.wrap(n, 0.8) for n in self._groups], rotation=90)
+            text.name_ticks(axes, self._groups, self._room_of_group(frame.inches))
             axes.set_xlim(-0.5, last)
             axes.set_xlabel(text.wrap(self._group_label, frame.inches - MARGIN_LEFT))
         axes.tick_params(axis="y" if self._lying else "x", length=0)

@@ -14,7 +14,7 @@ from matplotlib.colors import Colormap, LogNorm, Normalize
 from matplotlib.ticker import NullLocator
 
 from ...measures import caveats
-from ...measures.digits import brief, brief_ratio, explain_brackets
+from ...measures.formatting import brief, brief_ratio, explain_brackets
 from ...records.results import Cell
 from ...values import Json, Value, show_label
 from ..drawing import symbols, text

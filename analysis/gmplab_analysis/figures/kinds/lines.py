@@ -125,12 +125,8 @@ class Lines(Panel):
         axes, labels, room = frame.axes, self._labels, frame.inches - MARGIN_LEFT
         numbers, unit = positions(labels) or ([], "")
         if not numbers:
-            names, each = [*map(show_label, labels)], room / len(labels) - text.GAP
-            if text.fits_under(names, each):
-                axes.set_xticks(range(len(names)), [text.wrap(name, each) for name in names])
-            else:
-                axes.set_xticks(range(len(names)), [text.wrap(n, 0.8) for n in names], rotation=90)
-            axes.set_xlim(-0.5, len(names) - 0.5)
+            text.name_ticks(axes, [*map(show_label, labels)], room / len(labels) - text.GAP)
+            axes.set_xlim(-0.5, len(labels) - 0.5)
             axes.set_xlabel(text.wrap(self.x_label, room))
             return {label: place for place, label in enumerate(labels)}
         least = min((number for number in numbers if number), default=0)

@@ -7,7 +7,7 @@ from typing import Self
 from matplotlib.artist import Artist
 from matplotlib.lines import Line2D
 
-from ...measures.digits import brief_ratio, explain_brackets
+from ...measures.formatting import brief_ratio, explain_brackets
 from ...measures.readings import Reading
 from ...values import Json
 from ..drawing.panel import Frame, Mark

@@ -9,7 +9,7 @@ from matplotlib.patches import Patch
 
 from ...design.axes import Design
 from ...measures import caveats
-from ...measures.digits import show_estimate
+from ...measures.formatting import show_estimate
 from ...measures.measure import Measure, main_measure
 from ...measures.readings import Reading, doubts, why_missing
 from ...measures.time_split import IDLE_WITH_WORK, STATES, Split, sampling_note, split

@@ -11,18 +11,18 @@ from ..figures.chart import chart
 from ..figures.drawing import style
 from ..figures.page import compose, pages
 from ..measures import caveats
-from ..measures.digits import brief, show_reading
+from ..measures.formatting import brief, show_reading
 from ..measures.measure import Measure
 from ..measures.readings import Reading, count_ratios, provenance, read, read_ratio
 from ..output.files import Outputs, begins_with
 from ..output.terminal import note, print_table
 from ..output.text_table import TextTable
 from ..records.export import csv_text
-from ..records.grouping import group_along
+from ..records.grouping import group_along, labels
 from ..records.results import Cell, Results
 from ..units import show
 from ..values import Json, Value
-from .cells import ALL_PROCS, AXES, MEAN, case_of, labels, measured_cells, with_means
+from .cells import ALL_PROCS, AXES, MEAN, case_of, measured_cells, with_means
 
 _FILES = ("bench.csv", "bench.md", *style.file_names("bench"))
 
@@ -34,7 +34,7 @@ _COSTS = {
 }
 
 
-def require_room_to_present(folder: Path) -> None:
+def require_room_for_summary(folder: Path) -> None:
     _outputs(folder).require_free(_FILES)
 
 
@@ -46,7 +46,7 @@ def _outputs(folder: Path) -> Outputs:
     return Outputs(folder, "bench", inherited=inherited)
 
 
-def present(
+def summarise(
     results: Sequence[Results], remarks: Sequence[str], folder: Path, *, as_json: bool
 ) -> bool:
     """Prints the tables, and writes them and the figure. Returns whether every run ended well."""
@@ -66,7 +66,7 @@ def present(
     tables = list(_tables(cells, baseline))
     pages_of_text = [*(table.markdown() for table in tables), *(f"{line}\n" for line in notes)]
     with _outputs(folder) as outputs:
-        outputs.write("bench.csv", csv_text(list(rows[0]), rows))
+        outputs.write("bench.csv", csv_text(rows))
         outputs.write("bench.md", "\n".join(pages_of_text))
         figure = _draw(results[0], cells, baseline, outputs)
     outputs.remove_others()

@@ -18,41 +18,41 @@ from .comparisons import Comparison, comparisons
 from .figure import draw
 from .presets import FILES, as_options
 from .run import TunedPresets, tuning_outputs
-from .search import Found
+from .search import SearchResult
 from .space import changes_of
 from .studies import CASE
 from .trial import front
 
 
-def present(outcome: TunedPresets, folder: Path, *, as_json: bool) -> bool:
+def summarise(tuned: TunedPresets, folder: Path, *, as_json: bool) -> bool:
     """Returns whether every run of the test ended well."""
-    compared = comparisons(outcome)
-    tables = [*map(_changes, outcome.searches), *(each.table() for each in compared)]
-    notes = [*_account(outcome), *_doubts(outcome, compared)]
-    trials = [row for found in outcome.searches for row in _trials(outcome, found)]
+    compared = comparisons(tuned)
+    tables = [*map(_changes, tuned.searches), *(each.table() for each in compared)]
+    notes = [*_account(tuned), *_doubts(tuned, compared)]
+    trials = [row for found in tuned.searches for row in _trials(tuned, found)]
     ratios = [row for each in compared for row in each.data()]
 
     parts = [*(table.markdown() for table in tables), *(f"{line}\n" for line in notes)]
     with tuning_outputs(folder) as outputs:
         for name, rows in (("trials.csv", trials), ("summary.csv", ratios)):
-            outputs.write(name, csv_text([*rows[0]], rows))
+            outputs.write(name, csv_text(rows))
         outputs.write("summary.md", "\n".join(parts))
-        figure = draw(outcome, outputs, "search")
+        figure = draw(tuned, outputs, "search")
 
     if as_json:
         whole = {
             "schema": 1,
-            "simulated": outcome.test.cells[0].resolved["simulated"],
-            "presets": {found.name: found.preset for found in outcome.searches},
+            "simulated": tuned.test.cells[0].resolved["simulated"],
+            "presets": {found.name: found.preset for found in tuned.searches},
         }
         print(json.dumps(whole | {"trials": trials, "ratios": ratios, "notes": notes}))
     else:
         for table in tables:
             print_table(table.title, table.header, table.rows)
-        print(*notes, "", f"Figure: {figure}", *_usage(outcome, folder), sep="\n")
+        print(*notes, "", f"Figure: {figure}", *_usage(tuned, folder), sep="\n")
     failures = {
         f"{cell.axes['policy']} on {cell.axes[CASE]}: {run['status']}: {run.get('error', '')}": None
-        for cell in outcome.test.cells
+        for cell in tuned.test.cells
         for run in cell.failures
     }
     for failure in failures:
@@ -60,7 +60,7 @@ def present(outcome: TunedPresets, folder: Path, *, as_json: bool) -> bool:
     return not failures
 
 
-def _changes(found: Found) -> TextTable:
+def _changes(found: SearchResult) -> TextTable:
     assert found.chosen
     rows = [
         [each.key, show_label(each.own), show_label(value)]
@@ -73,8 +73,8 @@ def _changes(found: Found) -> TextTable:
     return TextTable(f"{found.name} is {base} with these changes", ["setting", "from", "to"], rows)
 
 
-def _trials(outcome: TunedPresets, found: Found) -> Iterator[Json]:
-    objectives = outcome.tuning.written.objectives
+def _trials(tuned: TunedPresets, found: SearchResult) -> Iterator[Json]:
+    objectives = tuned.tuning.written.objectives
     best = {trial.number for trial in front(found.trials, objectives)}
     for trial in found.trials:
         yield {
@@ -89,13 +89,13 @@ def _trials(outcome: TunedPresets, found: Found) -> Iterator[Json]:
                 f"{k}={show_label(v)}" for k, v in changes_of(trial.mix).items()
             ),
             "cause": trial.cause,
-            "simulated": outcome.test.cells[0].resolved["simulated"],
+            "simulated": tuned.test.cells[0].resolved["simulated"],
         }
 
 
-def _account(outcome: TunedPresets) -> Iterator[str]:
-    tuning = outcome.tuning
-    for found in outcome.searches:
+def _account(tuned: TunedPresets) -> Iterator[str]:
+    tuning = tuned.tuning
+    for found in tuned.searches:
         assert found.chosen
         statuses = Counter(trial.status for trial in found.trials).most_common()
         counts = ", ".join(f"{count} {status}" for status, count in statuses)
@@ -117,8 +117,8 @@ def _seeds(seeds: range) -> str:
     return f"seeds {seeds[0]} to {seeds[-1]}" if seeds[1:] else f"seed {seeds[0]}"
 
 
-def _doubts(outcome: TunedPresets, compared: Sequence[Comparison]) -> Iterator[str]:
-    tuning = outcome.tuning
+def _doubts(tuned: TunedPresets, compared: Sequence[Comparison]) -> Iterator[str]:
+    tuning = tuned.tuning
     if flags := {flag for each in compared for row in each.rows for flag in row.ratio.doubts}:
         yield f"† Flagged: {', '.join(sorted(flags))}. summary.csv has each ratio's flags."
     rows = (row for each in compared for row in each.rows)
@@ -133,22 +133,20 @@ def _doubts(outcome: TunedPresets, compared: Sequence[Comparison]) -> Iterator[s
                 )
     if not tuning.written.check:
         yield "No trial was checked, so the preset may starve Gs."
-    for found in (found for found in outcome.searches if found.waivers):
+    for found in (found for found in tuned.searches if found.waivers):
         yield (
             f"{found.space.preset} lets Gs wait by design ({', '.join(found.waivers)}), so"
             f" {found.name} may too."
         )
     if not tuning.written.tune_baseline:
         yield f"{tuning.baseline} was not tuned; tune_baseline gives it the same budget."
-    yield from caveats.warnings(outcome.test.cells, "policy")
+    yield from caveats.warnings(tuned.test.cells, "policy")
 
 
-def _usage(outcome: TunedPresets, folder: Path) -> Iterator[str]:
-    found, (table, plugin) = outcome.searches[0], (folder / name for name in FILES)
-    beside = Path(outcome.tuning.source.name).parent
-    plugins = [
-        word for x in outcome.tuning.written.plugins for word in ("--plugin", str(beside / x))
-    ]
+def _usage(tuned: TunedPresets, folder: Path) -> Iterator[str]:
+    found, (table, plugin) = tuned.searches[0], (folder / name for name in FILES)
+    beside = Path(tuned.tuning.source.name).parent
+    plugins = [word for x in tuned.tuning.written.plugins for word in ("--plugin", str(beside / x))]
     yield f"For a study: copy the table in {table}"
     words = [*plugins, "--plugin", str(plugin), "--policy", found.name]
     yield f"For run, compare and check: {shlex.join(words)}"

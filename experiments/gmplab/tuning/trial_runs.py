@@ -15,7 +15,7 @@ from .setup import Setup
 from .studies import BASELINE, TRIAL, Preset, search_study
 
 
-class Course:
+class TrialRuns:
     def __init__(self, setup: Setup, store: Store, options: Options) -> None:
         self._tuning, self._store, self._options = setup.tuning, store, options
         self._site = ThisHost(setup.runners, options.jobs)
