@@ -34,9 +34,9 @@ class Estimate:
     low: float
     high: float
     runs: int
-    # Of a quantile: how many its runs have together. Of a ratio of two, the fewer.
+    # For a quantile, the samples of all its runs. For a ratio of two, the smaller such number.
     samples: int | None = None
-    # Of a median: what each run gave, in rising order.
+    # For a median, the value of each run, in rising order.
     ordered: Sequence[float] = field(default=(), compare=False, repr=False)
 
     def reach(self, centre: float) -> float:
@@ -58,7 +58,7 @@ def paired_ratio(values: Sequence[float], baseline: Sequence[float]) -> Estimate
 
 
 def quotient(above: Estimate, below: Estimate) -> Estimate:
-    """Of two positive estimates from separate runs, with the error of both.
+    """The quotient of two positive estimates from separate runs, with the error of both.
 
     On a logarithmic scale, the two errors that pull one way add as squares (Zou and Donner's
     method of variance estimates recovery). Each interval keeps its skew.
@@ -71,7 +71,7 @@ def quotient(above: Estimate, below: Estimate) -> Estimate:
 
 
 def verdict(ratio: Estimate, among: int = 1) -> Verdict:
-    """On one of the `among` ratios that a table or a figure judges together."""
+    """The verdict on one of the `among` ratios that a table or a figure judges together."""
     if ratio.runs < ENOUGH_RUNS:
         return "too few runs"
     wide = widened(ratio, among)
@@ -83,7 +83,7 @@ def verdict(ratio: Estimate, among: int = 1) -> Verdict:
 
 
 def widened(ratio: Estimate, among: int) -> Estimate:
-    """With an interval so wide that `among` of them all hold the truth, 95 times in 100.
+    """Widens the interval so that `among` such intervals all hold the truth, 95 times in 100.
 
     Each gets an equal part of the risk (Bonferroni), which holds however the ratios depend on
     each other, as they do through a common baseline and common seeds.
@@ -103,7 +103,7 @@ def widened(ratio: Estimate, among: int) -> Estimate:
 
 
 def quantile(histograms: Sequence[Histogram], share: float) -> float:
-    """Of all their samples together. As in the runner, a bucket's are spread evenly over it."""
+    """The quantile of all samples together. As in the runner, samples spread evenly in a bucket."""
     lows, highs, counts = _merged(histograms)
     reached = counts.cumsum()
     # Rounded first, since 0.07 * 100 is a little over 7.

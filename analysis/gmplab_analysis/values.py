@@ -8,7 +8,7 @@ Value = str | int | float | bool
 
 
 def show_label(label: Value) -> str:
-    """As TOML and --set spell it."""
+    """The label as it is written in TOML and after --set."""
     return str(label).lower() if isinstance(label, bool) else str(label)
 
 

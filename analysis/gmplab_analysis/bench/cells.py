@@ -38,7 +38,7 @@ def _named(cell: Cell) -> Cell:
 
 
 def _checked(cells: Sequence[Cell]) -> list[Cell]:
-    """Each program checks its own answer. This fails one that has done other work than gmplab."""
+    """Marks a peer's run as a wrong answer if its result differs from gmplab's for that task."""
 
     def task(run: Json) -> str:
         own = {key: value for key, value in run["settings"].items() if key.startswith("workload.")}
@@ -74,7 +74,10 @@ def _means(cells: Sequence[Cell]) -> Iterator[Cell]:
 
 
 def _mean_runs(parts: Sequence[Cell]) -> list[Json]:
-    """One for each block, so that means pair as runs do. It fails if any of its runs has."""
+    """Makes a record of each block's geometric mean, so that means can be paired as runs are.
+
+    A block in which a run failed is represented by that run.
+    """
     by_block = [{run["block"]: run for run in part.records} for part in parts]
     means = []
     for block in sorted(set(by_block[0]).intersection(*by_block)):
@@ -88,7 +91,7 @@ def _mean_runs(parts: Sequence[Cell]) -> list[Json]:
 
 
 def _circumstances(runs: Sequence[Json]) -> Json:
-    """Whatever takes the verdict from one of these runs must take it from their mean too."""
+    """The runs' flags and the like, so that a mean gets no verdict if one of its runs gets none."""
     environments = [run.get("environment", {}) for run in runs]
     guards = [each["stack_guard"] for each in environments if "stack_guard" in each]
     refused = sum(run["counters"].get("thread_failures", 0) for run in runs)

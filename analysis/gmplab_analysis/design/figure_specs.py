@@ -67,7 +67,7 @@ class Table(Spec):
 
 
 class FiguresAndTables(Section):
-    """These are keys of the study file itself."""
+    """A study's [[figure]] and [[table]] sections."""
 
     figure: list[Figure] = Field(default_factory=list)
     table: list[Table] = Field(default_factory=list)

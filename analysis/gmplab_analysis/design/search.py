@@ -30,7 +30,7 @@ class Search:
         return {"vary": self.vary, **span, "measure": self.measure, "limit": self.limit}
 
     def next_value(self, probes: Probes) -> Value | None:
-        """None once the search is over."""
+        """The value to try next, or None once the search is over."""
         met, missed = self._bracket(probes)
         value = self.values[(met + missed) // 2]
         return None if missed - met == 1 or value in probes else value

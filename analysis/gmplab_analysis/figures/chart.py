@@ -30,7 +30,7 @@ class Chart:
         return list({id(cell): cell for panel in self.panels for cell in panel.cells}.values())
 
     def looks(self) -> dict[str, Look]:
-        """From all values of the series' axis, so that they agree across a study's figures."""
+        """Each series' look. It depends on the whole axis, so a study's figures all agree."""
         labels = self.study.labels(self.figure.series) if self.figure.series else []
         names = [*map(show_label, labels)]
         shown = [mark.series for panel in self.panels for mark in panel.marks]

@@ -77,7 +77,7 @@ def _narrowed(results: Results, figure: Figure) -> Figure:
 
 
 def _telling(cells: Sequence[Cell], axis: str) -> Value:
-    """Of the values that are not excluded: the highest, where series differ most, or the first."""
+    """The one value of `axis` to show: the highest, where series differ most, or else the first."""
     kept = labels(cells, axis)
     numbers, _ = positions(kept) or ([0.0], "")
     return kept[numbers.index(max(numbers))]

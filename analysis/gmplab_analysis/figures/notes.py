@@ -22,7 +22,7 @@ def notes(chart: Chart) -> str:
 
 
 def _compared_along(chart: Chart) -> str | None:
-    """Presets are compared with each other wherever a figure puts them."""
+    """The study's own series axis if the figure has it as x or rows, or else the figure's."""
     figure, own = chart.figure, series_axis(chart.study)
     return own if own and own in (figure.x, figure.rows) else figure.series
 

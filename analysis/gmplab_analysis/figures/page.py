@@ -125,7 +125,7 @@ def _without_margins(heights: Sequence[float]) -> list[float]:
 
 
 def _origin(chart: Chart) -> str:
-    """With what `where` holds still, which no axis shows."""
+    """The line under the title: the machine, and the values that `where` fixes."""
     fixed = grouping.fixed_place(chart.figure)
     fixed = {axis: label for axis, label in fixed.items() if axis not in ("procs", "machine")}
     return "; ".join(

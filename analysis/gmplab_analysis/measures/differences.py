@@ -32,7 +32,7 @@ def differing_keys(cells: Sequence[Cell], axis: str | None) -> list[str]:
 
 
 def differences_in_brief(cells: Sequence[Cell], axis: str | None) -> str:
-    """For a caption. It goes without saying that unlike policies have unlike parameters."""
+    """A caption's list of differing settings. It omits parameters that differ with their policy."""
     keys = differing_keys(cells, axis)
     for kind in {key.partition(".")[0] for key in keys if "." in key}.intersection(keys):
         by_policy = defaultdict(list)
@@ -64,7 +64,10 @@ def common_settings_table(cells: Sequence[Cell]) -> TextTable:
 
 
 def confounders(cells: Sequence[Cell], axis: str | None) -> dict[str, str]:
-    """By key, in words. What the axis itself varies is the subject, and confounds nothing."""
+    """The confounding settings that differ along `axis`, each with its name in words.
+
+    The setting that the axis itself varies is not one.
+    """
     found: set[str] = set()
     for _, group in group_along(cells, axis):
         for key in _CONFOUNDERS:
@@ -81,7 +84,7 @@ def _settings(cell: Cell) -> Json:
 
 
 def _differing(settings: Sequence[Json]) -> set[str]:
-    """An outside command has none of the scheduler's settings, which is not worth a list."""
+    """The keys whose values differ. That an outside command lacks a setting is no difference."""
     first = min(settings, key=lambda each: "command" in each).items()
     found: set[str] = set()
     for other in settings:

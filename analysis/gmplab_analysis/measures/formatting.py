@@ -39,7 +39,7 @@ def show_reading(ratio: Reading, *, interval: bool = True) -> str:
 
 
 def show_judged(ratio: Reading, among: int) -> str:
-    """The same, followed by its verdict as one of `among` ratios."""
+    """Like `show_reading`, followed by the ratio's verdict as one of `among` ratios."""
     if ratio.estimate is None or ratio.objections:
         return show_reading(ratio)
     shown, found = show_ratio(ratio.estimate), ratio.verdict(among)
@@ -68,7 +68,7 @@ def brief_ratio(ratio: Reading, among: int) -> str:
 
 
 def explain_brackets(ratios: Iterable[Reading], among: int) -> str:
-    """To follow another sentence. Empty if `brief_ratio` gives none of them brackets."""
+    """A caption's sentence on the brackets of `brief_ratio`. Empty if no ratio has them."""
     if all(_differs(ratio, among) for ratio in ratios if ratio.estimate):
         return ""
     corrected = f", allowing for {among:,} comparisons" if among > 1 else ""

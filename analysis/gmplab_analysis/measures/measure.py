@@ -90,7 +90,7 @@ class Measure:
 
     @property
     def more_is_better(self) -> bool:
-        """Work done and load borne are gains. All else that runs measure is a cost."""
+        """True for operations done and for load sustained. Every other measure is a cost."""
         return self.bare_name == "ops" or self.bare_name.startswith(("highest_", "achieved"))
 
     def check(self, records: Iterable[Json]) -> None:
@@ -131,7 +131,7 @@ class Measure:
         return replace(ratio, samples=min(filter(None, samples), default=None))
 
     def observations(self, cell: Cell) -> list[Observation]:
-        """Of the runs that ended well and measured this."""
+        """The value of each run that ended well and has this measure."""
         return [Observation(run, x) for run in cell.ok if (x := self.value(run)) is not None]
 
     def pairs(self, cell: Cell, baseline: Cell) -> list[tuple[Observation, Observation]]:
@@ -153,13 +153,13 @@ class Measure:
         return value / divisor if divisor else None
 
     def _samples(self, runs: Sequence[Json]) -> int | None:
-        """Of a quantile, if every run has its histogram."""
+        """How many samples a quantile rests on. None unless every run has its histogram."""
         found = histograms(runs, self.quantile[0]) if self.quantile else []
         return int(np.concatenate(found)[:, 2].sum()) if len(found) == len(runs) else None
 
 
 def main_measure(cells: Sequence[Cell]) -> Measure:
-    """What a search found, else the tail of requests, which come at a set rate, else the time."""
+    """The default measure: a search's answer, or p99 latency for requests, or else wall time."""
     if search := cells and cells[0].resolved.get("search"):
         return Measure(f"highest_{search['vary'].rpartition('.')[2]}")
     runs = [cell.ok[0] for cell in cells if cell.ok]
@@ -170,7 +170,7 @@ def main_measure(cells: Sequence[Cell]) -> Measure:
 
 
 def histogram(run: Json, name: str) -> Histogram | None:
-    """None unless it holds a sample."""
+    """The run's histogram of that name, or None if it is missing or empty."""
     buckets = np.asarray(run.get("histograms", {}).get(name, ())).reshape(-1, 3)
     return buckets if buckets[:, 2].any() else None
 

@@ -37,7 +37,7 @@ def loss(objective: str, ratio: float) -> float:
 
 
 def losses(objectives: Sequence[str], pairs: Sequence[Pair]) -> Iterator[tuple[float, str, Cell]]:
-    """Of each workload in each objective that it has, unless its runs measured something else."""
+    """Yields the loss of each workload in each objective, except where runs were not valid."""
     for cell, baseline in pairs:
         for name in objectives:
             measure = measure_of(name, baseline)
@@ -88,7 +88,7 @@ def mean_ratio(objective: str, pairs: Sequence[Pair]) -> Reading:
 
 
 def _paired(cell: Cell, baseline: Cell) -> dict[int, tuple[Json, Json]]:
-    """By seed. Native runs pair only within a block."""
+    """For each seed, a run and the baseline's run. Native runs pair only within a block."""
     key = "seed" if cell.resolved["simulated"] else "block"
     bases = {run[key]: run for run in baseline.records}
     return {run["seed"]: (run, bases[run[key]]) for run in cell.records if run[key] in bases}

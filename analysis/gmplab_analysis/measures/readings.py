@@ -38,7 +38,7 @@ class Reading:
         return replace(self, doubts=self.doubts | found, objections=self.objections | found)
 
     def verdict(self, among: int) -> str | None:
-        """On a ratio that is one of `among` in its table or figure. None if there is no ratio."""
+        """The verdict on this ratio, if there is one, as one of `among` in its table or figure."""
         if self.estimate is None:
             return None
         return NO_VERDICT if self.objections else statistics.verdict(self.estimate, among)
@@ -88,7 +88,7 @@ def why_missing(cell: Cell) -> str:
 
 
 def doubts(cell: Cell, measure: Measure) -> frozenset[str]:
-    """Without the shortages of samples that cannot touch this measure."""
+    """The runs' flags and failures, except for few_samples flags that do not affect `measure`."""
     raised = {flag for record in cell.ok for flag in record.get("flags", [])}
     if measure.quantile:
         raised -= {flag for flag, spared in _SPARED.items() if measure.quantile[1] <= spared}
@@ -98,7 +98,7 @@ def doubts(cell: Cell, measure: Measure) -> frozenset[str]:
 
 
 def _shortage(estimate: Estimate, measure: Measure) -> set[str]:
-    """Runs flag only three quantiles of one distribution, and a measure can be any of any."""
+    """Flags a quantile with too few samples. Runs flag only p50, p99 and p999 of one histogram."""
     if not measure.quantile or estimate.samples is None:
         return set()
     share = measure.quantile[1]
@@ -121,7 +121,7 @@ def _runs_are_short(cell: Cell, measure: Measure, estimate: Estimate) -> bool:
 
 
 def flags_behind(cell: Cell, reading: Reading) -> list[str]:
-    """Its doubts but for the point's own failures, which are counted apart."""
+    """The reading's doubts, without the point's own failures, which are shown separately."""
     return sorted(reading.doubts - {run["status"] for run in cell.failures})
 
 

@@ -38,7 +38,7 @@ class Split:
 
 
 def split(cell: Cell) -> Split | None:
-    """Times are added up, because the states' medians would not make a whole."""
+    """The split of the runs' summed times. Medians of the states would not add up to a whole."""
     runs = [run["metrics"] for run in cell.ok if run["metrics"].keys() >= _KEYS]
     times = {state: sum(run[f"time_{state}_ns"] for run in runs) for state in STATES}
     total = sum(times.values())
@@ -58,7 +58,7 @@ def sampling_note(splits: Sequence[Split]) -> str:
 
 
 def split_table(cells: Sequence[Cell], axis: str | None) -> TextTable:
-    """Without the states that never occur, and without rows if no run has a split."""
+    """A row for each point that has a split, and a column for each state that occurs."""
     groups = group_along(cells, axis)
     rows, splits = [], []
     for place, group in groups:

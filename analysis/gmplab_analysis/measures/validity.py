@@ -11,7 +11,7 @@ from ..records.results import Cell
 from ..values import Json
 from .measure import Measure
 
-# For each objection, its cause and its remedy.
+# An objection is a reason to give no verdict. Each has its cause and its remedy here.
 OBJECTIONS = {
     "generator_bottleneck": (
         "the load generator fell behind, so the runs measured it and not the scheduler",
@@ -77,13 +77,13 @@ _MEDIAN_LATENCY = "latency_p50_ns"
 
 
 def objections(measure: Measure, cell: Cell, beside: Sequence[Cell] = ()) -> frozenset[str]:
-    """To a point's own number. One run is enough, since leaving it out would pick the results."""
+    """The objections to a point's number. One bad run is enough: dropping it would be a bias."""
     own = frozenset(name for run in cell.ok for name in _to_run(measure, cell, run))
     return own | _unlike_guards(run for each in beside for run in each.ok)
 
 
 def objections_to_ratio(measure: Measure, cell: Cell, baseline: Cell) -> frozenset[str]:
-    """Only the runs that pair up count, as the ratio rests on no others."""
+    """The objections to a ratio. Only the runs that pair up count, as it rests on no others."""
     found: set[str] = set()
     for (run, _), (base, _) in measure.pairs(cell, baseline):
         found.update(_to_run(measure, cell, run), _to_run(measure, baseline, base))
@@ -97,7 +97,7 @@ def objections_to_ratio(measure: Measure, cell: Cell, baseline: Cell) -> frozens
 
 
 def _unlike_guards(runs: Iterable[Json]) -> frozenset[str]:
-    """A simulated guard costs nothing, and guards that were set to differ are the subject."""
+    """Objects if native runs asked for the same stack guard and got different ones."""
     got: dict[object, set[str]] = {}
     for run in runs:
         if not run["simulated"] and (guard := run["environment"].get("stack_guard")):

@@ -142,7 +142,7 @@ def create(path: Path, text: str) -> None:
 
 
 def begins_with(path: Path, text: str) -> bool:
-    """For recognising the files that were written before there was a ledger."""
+    """Whether a file starts with `text`. This recognises files from before the ledger."""
     if not path.is_file():
         return False
     with path.open("rb") as file:

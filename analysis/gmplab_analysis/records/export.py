@@ -8,7 +8,7 @@ from typing import Any, TextIO
 
 from ..values import Json
 
-# Too large for a cell. JSON lines have them.
+# These are too large for a cell of a table. The export as JSON lines has them.
 _BULKY = ("histograms", "counters_per_p")
 _FIRST = ("study", "workload", "policy", "machine", "simulated", "procs", "seed", "status", "flags")
 _GROUPS = ("axes", "metrics", "counters", "result", "settings", "environment")
@@ -30,7 +30,7 @@ def _cells(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, An
 
 
 def columns(rows: Iterable[Json]) -> list[str]:
-    """What tells runs apart comes first, and then what they measured."""
+    """The columns in order: first those that identify a run, and then its measurements."""
 
     def rank(column: str) -> int:
         group = column.partition(".")[0]

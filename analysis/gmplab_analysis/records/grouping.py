@@ -82,7 +82,7 @@ def series_of(study: Design, spec: Spec, besides: Iterable[str | None]) -> str |
 
 
 def workload_axes(study: Design) -> list[str]:
-    """Those that change the workload or one of its parameters, and not the preset."""
+    """The axes that change the workload or one of its parameters, and not the preset."""
     return [
         axis
         for axis, cases in study.axes.items()

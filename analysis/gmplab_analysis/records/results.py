@@ -18,7 +18,7 @@ class Cell:
 
     axes: Mapping[str, Value]
     resolved: Json
-    # Of a search, for each seed the probe that holds its answer.
+    # In a search, this has one record for each seed: the probe that holds the answer.
     records: list[Json] = field(default_factory=list)
     # How many seeds it has yet to run.
     pending: int = 0
@@ -61,6 +61,6 @@ class Results:
 
     @property
     def runs(self) -> list[Json]:
-        """The same, but with every probe of a search."""
+        """Like `records`, but with every probe of a search and not only its answer."""
         cells = [each for cell in self.cells for each in cell.probes or [cell]]
         return [record for cell in cells for record in cell.records]

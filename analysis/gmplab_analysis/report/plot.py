@@ -55,7 +55,7 @@ def plot(folder: Path, found: Sequence[Results], builds: Mapping[bool, str]) -> 
 
 
 def require_room_to_plot(folder: Path, studies: Mapping[str, Design]) -> None:
-    """For a command that will sweep these, by subfolder or as "", and then plot the folder."""
+    """Refuses if `plot` could not write its files. The keys of `studies` are subfolders, or ""."""
     _outputs(folder).require_free(_declared_files(studies))
 
 
@@ -107,7 +107,7 @@ def _write(results: Results, outputs: Outputs) -> SweepSection:
 
 @contextmanager
 def _blamed_on(results: Results, what: str, place: int) -> Iterator[None]:
-    """What runs measure is known only now, so some mistakes in a study are found here."""
+    """Adds the study's line to an error. A misspelt measure shows only once there are records."""
     try:
         yield
     except BadInputError as error:

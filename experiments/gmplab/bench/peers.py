@@ -21,12 +21,12 @@ SOURCES = Path(__file__).resolve().parents[3] / "experiments" / "bench" / "peers
 @dataclass(frozen=True)
 class Program:
     path: Path
-    # Of the runtime and its compiler.
+    # The versions of the runtime and of its compiler.
     version: str
 
 
 class PeerBuilder:
-    """Brings programs up to date. Each method gives None if its toolchain is missing."""
+    """Builds the peers' programs. Each method returns None if its toolchain is missing."""
 
     def __init__(self) -> None:
         if not SOURCES.is_dir():
@@ -87,7 +87,7 @@ PEERS = {
 
 
 def _toolchain() -> dict[str, str]:
-    """That of the runners, if ./lab has had to fetch one."""
+    """The variables that select the compiler which ./lab fetched for the runners, if it did."""
     conda = cache_folder() / "conda"
     if not (conda / "lab-stamp").exists():
         return {}

@@ -22,7 +22,7 @@ _STUDY = "bench.toml"
 
 
 def run_bench(choice: Choice, folder: Path, *, resume: bool) -> tuple[list[Results], list[str]]:
-    """Also gives a line on each peer: its version, or why it was skipped."""
+    """Returns the results, and a line on each peer with its version or why it was skipped."""
     files = {part: f"{part}/{_STUDY}" for part in ("tasks", HTTP)}
     inherited = [name for name in files.values() if begins_with(folder / name, HEADER)]
     outputs = Outputs(folder, "bench (study)", inherited=inherited)
@@ -78,7 +78,7 @@ def _build(name: str, builder: PeerBuilder) -> Program | None:
 
 
 def _require_no_loss(part: Path, choice: Choice) -> None:
-    """New results may take the place only of those that they measure again, at no smaller size."""
+    """Refuses to replace results that the new ones would not all measure again, at full size."""
     if (stored := stored_study(part)) is None:
         return
     if not stored.source.text.startswith(HEADER):

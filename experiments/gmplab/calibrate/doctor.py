@@ -96,7 +96,7 @@ def as_a_run_sees(environment: Json) -> Iterator[Finding]:
 
 
 def as_the_kernel_says(root: Path) -> Iterator[Finding]:
-    """What the kernel does not report is left out."""
+    """Findings from /proc and /sys. One that this kernel does not report is left out."""
 
     def read(pattern: str) -> set[str]:
         return {path.read_text().strip() for path in root.glob(pattern)}

@@ -105,7 +105,11 @@ def probe(program: Path, group: str, machine: str, costs: Mapping[str, float] = 
 
 
 def without_evictions(costs: Readings, simulate: Callable[[Readings], Readings]) -> Readings:
-    """The probe of cold stacks also meets cold Gs, which the simulator charges by itself."""
+    """Corrects the cost of a cold stack.
+
+    Its probe also pays for cache misses on the G itself, which the simulator already charges, so
+    what the simulated probe adds is subtracted.
+    """
     key = "memory.cold_stack"
     return {key: 2 * costs[key] - simulate(costs)[key]}
 

@@ -1,4 +1,4 @@
-"""The time split beside two figures that owe nothing to it."""
+"""`benchmark-split`: checks the time split against the work requested and the CPU time used."""
 
 from collections import defaultdict
 from itertools import product

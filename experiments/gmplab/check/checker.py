@@ -24,7 +24,7 @@ DEFAULT_PRESET = "gmp"
 
 @dataclass(frozen=True)
 class Subject:
-    """A scheduler and the runs to put it through. A seed chooses what is None."""
+    """A scheduler and the runs to put it through. A field that is None is chosen by each seed."""
 
     policy: str | None
     settings: Mapping[str, str] = field(default_factory=dict)
@@ -39,7 +39,7 @@ class Subject:
         return " ".join([self.policy or "any scheduler", *changes])
 
     def arguments(self) -> list[str]:
-        """As both the program and the command take them."""
+        """The options that select this subject, for gmplab-check and for `gmplab check` alike."""
         given = [
             ("--policy", self.policy),
             *(("--set", f"{key}={value}") for key, value in self.settings.items()),
@@ -99,7 +99,7 @@ class Checker:
         return added
 
     def subjects(self, asked: Subject) -> list[Subject]:
-        """What was asked for or, if that would leave the plugins out, each thing that they add."""
+        """`asked` or, if it uses no plugin, a subject for each thing that the plugins add."""
         base = replace(asked, policy=asked.policy or DEFAULT_PRESET)
         added = self.added
         if not self._plugins or base.policy in added.presets or self._added_in([base]):
@@ -115,7 +115,7 @@ class Checker:
         return [self._without_foreign_keys(each, added.policies) for each in found]
 
     def pairwise(self, asked: Subject) -> tuple[list[Subject], Cover]:
-        """With plugins, only the pairs that have one of their policies."""
+        """Mixes in which every two policies meet. With plugins, one of the two is theirs."""
         base = replace(asked, policy=asked.policy or DEFAULT_PRESET)
         if base.policy not in self.registry.presets:
             raise BadInputError(unknown("preset", base.policy, self.registry.presets))
@@ -163,7 +163,7 @@ class Checker:
         return used.intersection(self.added.policies)
 
     def _without_foreign_keys(self, subject: Subject, others: Iterable[Policy]) -> Subject:
-        """Drops the settings that are meant for those of `others` that the subject lacks."""
+        """Drops the parameters of those policies in `others` that the subject does not use."""
         own = {key for policy in self.registry.policies_of(subject) for key in policy.parameters}
         foreign = {key for policy in others for key in policy.parameters} - own
         kept = {key: value for key, value in subject.settings.items() if key not in foreign}

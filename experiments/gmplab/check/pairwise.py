@@ -61,7 +61,7 @@ def cover(
 def _refusal_of_all(
     factors: Sequence[Sequence[Option]], refusal: Refusal, random: Random
 ) -> str | None:
-    """A fault that every mix shares, such as a misspelt key, is not worth a try for each pair."""
+    """Finds a fault that every mix shares, such as a misspelt key, before each pair is tried."""
     for _ in range(_RANDOM_TRIES):
         if (reason := refusal(_mix([random.choice(options) for options in factors]))) is None:
             break
@@ -79,7 +79,11 @@ def _pairs(options: Sequence[Option]) -> set[Pair]:
 def _candidates(
     factors: Sequence[Sequence[Option]], target: Pair, left: set[Pair], random: Random
 ) -> Iterator[list[Option]]:
-    """Mixes with the target: first the most useful, then any, as another pair may be at fault."""
+    """Yields mixes that contain `target`.
+
+    First come those that cover the most new pairs. Random ones follow, in case the first were
+    refused because of some other pair.
+    """
     allowed = []
     for options in factors:
         own = target & frozenset().union(*options)

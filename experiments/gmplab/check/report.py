@@ -63,7 +63,7 @@ def _runs(results: Sequence[Json]) -> str:
 
 
 def _grouped(findings: Iterable[Json]) -> list[list[Json]]:
-    """Those that differ only in their scenario go together, and what fails comes last."""
+    """Groups the findings that differ only in their scenario. Groups that fail come last."""
     groups: dict[tuple[object, ...], list[Json]] = {}
     for finding in findings:
         key = (finding["problem"], bool(finding["waivers"]), *finding["declared_by"])
@@ -94,7 +94,7 @@ def _describe_alike(alike: Sequence[Json], *, replayed: bool) -> str:
 
 
 def _scenarios(alike: Iterable[Json]) -> str:
-    """As in hog/{timer,socket}."""
+    """The scenarios' names in brief, as in hog/{timer,socket}."""
     families: dict[str, list[str]] = {}
     for finding in alike:
         family, _, member = finding["scenario"].partition("/")

@@ -29,12 +29,12 @@ def most_retries() -> int:
 
 
 def is_worth_repeating(record: Json) -> bool:
-    """Not a run that failed: a second attempt could hide a rare crash."""
+    """Whether a run was disturbed. A failed one does not count: a retry could hide a crash."""
     return FOREIGN_LOAD in record["flags"] and record["status"] == "ok"
 
 
 class Disturbance:
-    """Counts from when it is made. Children that have ended count as this process."""
+    """Measures other programs' CPU time from now on. Our ended children count as this process."""
 
     def __init__(self) -> None:
         self._cpus = {f"cpu{number}" for number in os.sched_getaffinity(0)}
@@ -69,7 +69,7 @@ class Disturbance:
         return others, others > min(_MOST_SHARE * len(self._cpus), _MOST_CPUS)
 
     def _others_since_boot(self) -> float:
-        """From idle time, which the kernel measures. Busy time it only samples."""
+        """Others' CPU time, derived from idle time, since the kernel only samples busy time."""
         idle = sum(ticks for name, ticks in _idle_ticks().items() if name in self._lines)
         usages = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
         own = sum(usage.ru_utime + usage.ru_stime for usage in usages)
@@ -77,6 +77,6 @@ class Disturbance:
 
 
 def _idle_ticks() -> dict[str, int]:
-    """Of "cpu0", "cpu1" and so on, and of them all as "cpu"."""
+    """The idle ticks of "cpu0", "cpu1" and so on, and their sum as "cpu"."""
     lines = [line.split() for line in _STAT.read_text().splitlines() if line.startswith("cpu")]
     return {name: int(fields[3]) + int(fields[4]) for name, *fields in lines}

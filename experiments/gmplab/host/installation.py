@@ -10,7 +10,7 @@ _PACKAGE = Path(__file__).parents[1]
 
 
 def command_name() -> str:
-    """What the user types, for hints."""
+    """The name by which the user calls gmplab, for the commands that messages suggest."""
     return "./lab" if "GMPLAB_LAB" in os.environ else "gmplab"
 
 
@@ -37,7 +37,7 @@ def built_runner_folder(name: str) -> Path:
 
 
 def cache_folder() -> Path:
-    """For what can be made again."""
+    """The folder for files that can be made again, such as compiled plugins."""
     if chosen := os.environ.get("GMPLAB_CACHE_DIR"):
         return Path(chosen).absolute()
     if script := os.environ.get("GMPLAB_LAB"):

@@ -53,7 +53,7 @@ _VERSION_2 = _CgroupFiles(
 
 
 def rooms() -> list[Room]:
-    """The host's, and that of each cgroup which allows less than the host has."""
+    """The memory of the host, and of each cgroup that allows less than the host has."""
     kibibytes = _read_table(_ROOT / "proc/meminfo")
     host = Room("this host", kibibytes["MemTotal:"] << 10, kibibytes["MemAvailable:"] << 10)
     found = [host]
@@ -72,7 +72,7 @@ def rooms() -> list[Room]:
 
 
 def _cgroups() -> Iterator[tuple[Path, _CgroupFiles]]:
-    """This process's own and those above it: Slurm sets the limit on the job, not on the step."""
+    """This process's cgroups and their ancestors, since Slurm limits the job and not the step."""
     for listing in _ROOT.glob("proc/self/cgroup"):
         for line in listing.read_text().splitlines():
             _, controllers, name = line.split(":", 2)

@@ -16,7 +16,7 @@ from gmplab_analysis.units import show
 from .memory import Room, rooms
 from .turns import usable_cpus
 
-# How the error of a run begins that was stopped for the host's sake, and not by a study's cap.
+# A run's error begins with this if the host ran short of memory, rather than the study's cap.
 MEMORY_RAN_OUT = "memory ran out"
 
 # A look at a run's memory takes a CPU from it for a moment. So the next look comes only when the
@@ -48,7 +48,7 @@ class NoAnswerError(LabError):
     """A program ended without a record. `status` is "crash", "timeout" or "out_of_memory"."""
 
     def __init__(self, status: str, message: str) -> None:
-        super().__init__(status, message)  # Both, so that it can come back from a worker.
+        super().__init__(status, message)  # Pickle, which Dask uses, needs both.
         self.status = status
 
     def __str__(self) -> str:
@@ -138,7 +138,11 @@ def _start(
 
 @contextmanager
 def _memory_capped(pid: int, group: int, cap: int | None) -> Iterator[None]:
-    """By watching: the kernel's limits count address space, and stacks reserve terabytes of it."""
+    """Kills the run if it uses too much memory.
+
+    A thread polls for that, because the kernel's limits count address space, and G stacks reserve
+    terabytes of it.
+    """
     # Should memory still run out between two looks, the kernel takes the run and nothing else.
     with suppress(OSError):
         Path(f"/proc/{pid}/oom_score_adj").write_text("1000")
@@ -193,7 +197,7 @@ def _ran_out(room: Room, used: int) -> str:
 
 
 def _resident_bytes(pid: int) -> int:
-    """Of a process and of what its first thread has started."""
+    """The resident memory of a process, with that of the children of its first thread."""
     with suppress(OSError):
         pages = int(Path(f"/proc/{pid}/statm").read_text().split()[1])
         children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()

@@ -49,7 +49,7 @@ def usable_cpus(root: Path = Path("/")) -> int:
 
 
 def governors(root: Path = Path("/")) -> list[str]:
-    """Of the CPUs that this process may use. A virtual machine has none."""
+    """The frequency governors of the CPUs that this process may use. A virtual machine has none."""
     folders = [root / f"sys/devices/system/cpu/cpu{n}/cpufreq" for n in os.sched_getaffinity(0)]
     files = [folder / "scaling_governor" for folder in folders]
     return sorted({file.read_text().strip() for file in files if file.exists()})
@@ -64,7 +64,7 @@ def _cpu_model() -> str:
 
 @contextmanager
 def turn_on_host(*, alone: bool) -> Iterator[None]:
-    """Waits for the runs of other sweeps: for all if `alone`, or else for a native one.
+    """Holds the host's lock, like an RWMutex: exclusively if `alone`, and otherwise shared.
 
     Whoever waits holds the gate, so that a stream of simulated runs cannot starve a native one.
     """
@@ -91,7 +91,8 @@ def _locked(name: str, mode: int) -> Iterator[None]:
         try:
             yield
         finally:
-            # Outright: a child that another thread is starting holds the descriptor for a moment.
+            # Closing is not enough: a child that another thread is starting shares the descriptor
+            # for a moment.
             fcntl.flock(descriptor, fcntl.LOCK_UN)
 
 
@@ -120,7 +121,7 @@ def _lock_file(name: str) -> Iterator[int]:
 
 
 def _open_for_all_users(path: Path) -> int:
-    """For writing, though nothing is written: NFS gives an exclusive lock only to a writer."""
+    """Opens a lock file for writing if it can, since NFS gives exclusive locks only to writers."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with suppress(FileExistsError):
         descriptor = os.open(path, os.O_RDWR | os.O_CREAT | os.O_EXCL)
@@ -136,7 +137,7 @@ def _open_for_all_users(path: Path) -> int:
 
 
 def _lock_folder() -> Path:
-    """Not TMPDIR, which differs between users and jobs."""
+    """All users and jobs must agree on this folder, so TMPDIR is ignored."""
     return Path(os.environ.get("GMPLAB_LOCK_DIR") or "/tmp")
 
 

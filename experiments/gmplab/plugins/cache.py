@@ -81,7 +81,7 @@ def _make_once(home: Path, make: Callable[[Path], None]) -> None:
 
 
 def _remove(home: Path) -> None:
-    """The lock goes last, and `ready` first and in one step."""
+    """Removes an entry: first `ready`, atomically, so nobody sees half of it, and the lock last."""
     with suppress(FileNotFoundError):
         (home / "ready").rename(tempfile.mkdtemp(dir=home))
     for folder in filter(Path.is_dir, list(home.iterdir())):

@@ -17,9 +17,9 @@ _INCLUDE = re.compile(rb'#\s*include\s*"([^"\r\n]+)"|__has_include\s*\(\s*"([^"\
 
 @dataclass(frozen=True)
 class Plugin:
-    """A file as it was when it was read. Later edits do not reach it."""
+    """A copy of a plugin's files, taken when it was read. Later edits do not change it."""
 
-    # Of `files`, and so of nothing that depends on where they are.
+    # A hash of `files`. It stays the same if the plugin is moved to another folder.
     digest: str
     # The file and its own headers, by their paths from `origin`. The file is first.
     files: Mapping[str, bytes] = field(compare=False, repr=False)
@@ -82,7 +82,7 @@ def _gather(main: Path) -> tuple[dict[str, bytes], set[str]]:
 
 
 def _absolute(path: Path) -> str:
-    """Without following links, since an include starts from where a file is named."""
+    """Symbolic links are not followed, because the compiler resolves an include from the link."""
     return os.path.normpath(path.absolute())
 
 

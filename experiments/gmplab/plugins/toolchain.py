@@ -23,7 +23,7 @@ class RejectedError(Exception):
 
 
 class Toolchain:
-    """What it takes to link `program` again."""
+    """The compiler, flags and libraries that built `program`, as recorded in the kit beside it."""
 
     def __init__(self, program: Path) -> None:
         self.program = program
@@ -37,7 +37,7 @@ class Toolchain:
         self._dependencies = [self._folder / name for name in recipe["dependencies"]]
 
     def compile_digest(self) -> str:
-        """Of all that an object file depends on but its source."""
+        """A hash of everything that an object file depends on, except for its source."""
         headers = sorted((self._folder / "include" / "gmplab").rglob("*.hpp"))
         return digest_of(
             [
@@ -49,7 +49,7 @@ class Toolchain:
         )
 
     def link_digest(self) -> str:
-        """Of all that a program depends on but the plugins' sources."""
+        """A hash of everything that a program depends on, except for the plugins' sources."""
         files = [self.program, *self._whole, *self._dependencies]
         return digest_of(
             [self.compile_digest(), *self._link_flags, *(file.read_bytes() for file in files)]
@@ -103,7 +103,7 @@ class Toolchain:
         return set(re.findall(row, table, re.MULTILINE))
 
     def _shared_libraries(self) -> list[str]:
-        """What the program loads, by the names it uses: no development package is needed."""
+        """Flags to link the program's shared libraries by file name, so without -dev packages."""
         headers = self._inspect("objdump", "--private-headers", self.program)
         own_path = re.findall(r"^ +R(?:UN)?PATH +(.+)", headers, re.MULTILINE)
         folders = ":".join([os.environ.get("LD_LIBRARY_PATH", ""), *own_path]).split(":")

@@ -49,7 +49,7 @@ class RefusedError(BadInputError):
     """A runner would not take a request."""
 
     def __init__(self, message: str, request: Request) -> None:
-        super().__init__(message, request)  # Both, so that it can come back from a worker.
+        super().__init__(message, request)  # Pickle, which Dask uses, needs both.
         self.request = request
 
     def __str__(self) -> str:
@@ -66,7 +66,7 @@ class Runners:
         plugins: Iterable[Plugin] = (),
         programs: Path | None = None,
     ) -> None:
-        """Those in `programs`, if that is given, are taken as they are."""
+        """If the folder `programs` is given, the runners in it are used without being rebuilt."""
         self.names = sorted(set(names))
         self.folder = folder.absolute()
         self.plugins = list(dict.fromkeys(plugins))
@@ -88,7 +88,7 @@ class Runners:
         return self._plain_builds.get(name) or str(self.catalogue(name)["build"])
 
     def resolve(self, requests: Sequence[Request]) -> list[Json]:
-        """Each request with nothing left to default, and no seed. Runs nothing."""
+        """Has the runners check each request and fill in its defaults. Nothing is run."""
         resolved: dict[int, Json] = {}
         for name in self.names:
             own = [place for place, each in enumerate(requests) if each.runner == name]
@@ -110,7 +110,7 @@ class Runners:
         timeout: float | None = None,
         memory: int | None = None,
     ) -> Json:
-        """The run's record. One that crashes, or takes more seconds or bytes, gets one too."""
+        """Returns the run's record, also if the run crashes or exceeds `timeout` or `memory`."""
         try:
             record = self._ask(request.runner, request.to_json(seed), Limits(timeout, memory))
         except NoAnswerError as failure:
@@ -160,7 +160,7 @@ class Runners:
 
 
 def plugin_label(plugin: Plugin) -> str:
-    """How records name it, and the folder in which results keep its source."""
+    """The plugin's name in records, and that of the folder in which a sweep keeps its source."""
     return f"{plugin.name}-{plugin.digest[:16]}"
 
 

@@ -63,7 +63,7 @@ COMMIT;
 
 @contextmanager
 def open_to_read(folder: Path) -> Iterator[sqlite3.Connection]:
-    """Sees the file as it is at one moment, and holds up a sweep meanwhile."""
+    """Opens a snapshot of the store. A sweep into it cannot commit until this is closed."""
     with _connect(folder) as database:
         if _is_blank(database):
             # A sweep was stopped before it had made its tables.

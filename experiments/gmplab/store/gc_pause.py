@@ -1,4 +1,4 @@
-"""For making millions of objects at a time."""
+"""Pauses Python's garbage collector while millions of objects are made."""
 
 import gc
 from collections.abc import Iterator
@@ -7,13 +7,14 @@ from contextlib import contextmanager
 
 @contextmanager
 def gc_paused() -> Iterator[None]:
-    """Python would search them for cycles again and again. There are none."""
+    """The collector would scan the new objects for cycles again and again, and they have none."""
     was_on = gc.isenabled()
     gc.disable()
     try:
         yield
     finally:
-        # Moves them to the oldest generation at once, where each step would search them all.
+        # This moves the new objects straight to the oldest generation. Otherwise each promotion
+        # from one generation to the next would scan them all.
         gc.freeze()
         gc.unfreeze()
         if was_on:

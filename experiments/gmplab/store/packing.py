@@ -35,7 +35,7 @@ def to_text(value: Any) -> str:
 
 
 def changes(table: Json, base: Json) -> Json:
-    """What `base | changes` needs to be `table`. True is not 1 here, nor is 1.0."""
+    """The entries of `table` that differ from `base`, in value or type: 1, 1.0 and True differ."""
     return {
         key: value
         for key, value in table.items()

@@ -21,7 +21,7 @@ from .store import Store, read_store
 def collect(
     store: Store, study: Study, *, brief: bool = False, points: Collection[str] | None = None
 ) -> Results:
-    """Of all points or of some. `brief` is as for `read_results`."""
+    """The results of `points`, or by default of all points. See `read_results` for `brief`."""
     with gc_paused():
         planned = {at: each for at, each in store.planned().items() if not points or at in points}
         runs: dict[str, list[Json]] = {at: [] for at in planned}

@@ -48,7 +48,7 @@ class Block:
     simulated: bool
     # For each of its points, the runs so far by their probes. Without a search the probe is None.
     members: dict[str, dict[Value | None, EndedRun]] = field(default_factory=dict)
-    # Where it began, if it has.
+    # The host that ran its first run, or None if nothing has run yet.
     host: str | None = None
 
 
@@ -73,7 +73,7 @@ class Store:
 
     @gc_paused()
     def begin(self, study: Study, points: Sequence[Point], plugins: Sequence[Plugin]) -> None:
-        """Puts `study` in force. The runs of any earlier one stay."""
+        """Makes `study` the store's current study. The runs of earlier versions are kept."""
         row, same_points = _as_row(study, plugins), self._has_planned(points)
         if same_points and row == self._study_row():
             return
@@ -178,7 +178,7 @@ class Store:
         return list(blocks.values())
 
     def put_blocks(self, blocks: Iterable[Block]) -> None:
-        """Makes or changes them, all or none."""
+        """Inserts or updates the blocks in one transaction."""
         with self._database as database:
             for block in blocks:
                 row = (block.id, block.seed, block.simulated)
@@ -188,7 +188,7 @@ class Store:
                 database.executemany("INSERT INTO members VALUES (?, ?)", members)
 
     def add(self, runs: Iterable[tuple[int, Point, Json]]) -> None:
-        """Commits each record as the run of that block and point, all or none."""
+        """Stores each record as the run of its block and point, in one transaction."""
         with self._database as database:
             for block, point, record in runs:
                 probe = record.get("probe", {}).get("value", _NO_PROBE)
@@ -221,7 +221,7 @@ class Store:
         return int(self._database.execute("SELECT count(*) FROM runs").fetchone()[0])
 
     def origins(self) -> list[Origin]:
-        """Of the runs that have not been superseded."""
+        """The builds and kinds of host that made the runs which are still in use."""
         query = """SELECT DISTINCT simulated, build, host_kind FROM runs
                    JOIN members USING (block, point)
                    JOIN blocks ON blocks.id = block ORDER BY 1, 2, 3"""
@@ -230,7 +230,7 @@ class Store:
     def records(
         self, *, brief: bool = False, points: Collection[str] | None = None
     ) -> Iterator[tuple[Json, bool]]:
-        """Those of all points or of some, in no order, each with whether it is still current."""
+        """The records of `points`, or of all, in no order, each with whether it is in use."""
         query = f"""SELECT point, block, members.point IS NOT NULL, record, histograms,
                            {"NULL" if brief else "counters_per_p"}
                     FROM runs JOIN records ON run = runs.id

@@ -51,7 +51,7 @@ def _wanted_steps(source: Source, steps: object) -> dict[str, list[Given]]:
 def find_steps(
     source: Source, ablation: Ablation, before: Settings, after: Settings, kinds: set[str]
 ) -> list[Step]:
-    """From every setting of the two ends. A policy that changes takes its parameters along."""
+    """Finds the steps from the two ends' settings. A policy and its parameters change together."""
     differing = sorted(key for key in {*before, *after} if before.get(key) != after.get(key))
     swapped = kinds.intersection(differing)
     moves = {key: [key] for key in differing if key.partition(".")[0] not in swapped}

@@ -50,7 +50,7 @@ def written_axes(source: Source, table: Mapping[str, Any], at: KeyPath) -> dict[
 
 
 def count_points(written: Mapping[str, WrittenAxis], together: Sequence[Sequence[str]]) -> int:
-    """At least that of the longest axis, so that no huge one is ever expanded."""
+    """Counts the points without making them. The count is at least the longest axis's length."""
     followers = {axis for group in together for axis in group[1:]}
     points = math.prod(each.size for axis, each in written.items() if axis not in followers)
     return max([points, *(each.size for each in written.values())])
@@ -110,7 +110,7 @@ def join_axes(source: Source, axes: Axes, together: Sequence[Sequence[str]]) -> 
 
 
 def refuse_repeats(source: Source, axes: Axes, written: Mapping[str, WrittenAxis]) -> None:
-    """After `join_axes`, as an axis that follows another may well repeat a value."""
+    """Refuses a label that occurs twice. Call it after `join_axes`, as followers may repeat."""
     for axis, cases in axes.items():
         labels: set[Value] = set()
         for place, case in enumerate(cases):

@@ -1,4 +1,4 @@
-"""An outside command as a series: what identifies it, and the record that it prints."""
+"""Runs a study's [commands]: other programs that are measured in the place of a preset."""
 
 import hashlib
 import json
@@ -26,7 +26,7 @@ _Count = Annotated[int, Field(ge=0, lt=2**63)]
 
 
 class _Printed(BaseModel):
-    """Any other key is ignored, so that a whole record of a runner will do."""
+    """The record that a command prints. Other keys are ignored, so a runner's record will do."""
 
     model_config = ConfigDict(strict=True)
 
@@ -119,7 +119,7 @@ def _is_file(path: Path) -> bool:
 
 
 def _digests(program: str, inputs: Iterable[str], folder: Path) -> dict[str, str]:
-    """The program's comes first."""
+    """A hash of the program, followed by one for each input file."""
     paths = {program: Path(_find_program(program, folder) or program)}
     paths |= {name: folder / name for name in inputs if name != program}
     try:

@@ -45,7 +45,7 @@ E = TypeVar("E", Figure, Table)
 def check_specs(
     source: Source, written: FiguresAndTables, axes: Labels, sections: Collection[str]
 ) -> FiguresAndTables:
-    """`sections` are the file's own keys. In the result, each value of a `where` is a list."""
+    """`sections` are the file's top-level keys. In the result, each `where` holds lists."""
     for place, figure in enumerate(written.figure):
         if (kind := figure.kind) in ("ablation", "search") and kind not in sections:
             raise source.error(("figure", place, "kind"), f"the study has no [{kind}] to draw")
@@ -67,7 +67,7 @@ def _check(source: Source, what: str, specs: list[E], axes: Labels) -> Iterator[
 
 
 def _problems(spec: Spec, what: str, axes: Labels, names: set[str]) -> Iterator[Problem]:
-    """Only the first counts, so a check may rely on those before it."""
+    """Only the first problem is reported, so each check may assume that the earlier ones passed."""
     if not re.fullmatch(r"\w[\w-]{0,59}", spec.name):
         yield "name", f"a {what}'s name is its file's: use up to 60 letters, digits, - and _"
     if spec.name.lower() in names:

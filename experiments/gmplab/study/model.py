@@ -1,4 +1,4 @@
-"""A study once it has been read: plain data, with nothing left to check but what a runner must."""
+"""A study once it has been read: plain data, checked as far as is possible without a runner."""
 
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
@@ -18,7 +18,7 @@ FIELDS = ("workload", "policy", "machine", "procs")
 
 @dataclass(frozen=True)
 class Preset:
-    """One of the study's own: a built-in preset, and changes to it."""
+    """A preset that the study defines: a built-in preset, and changes to it."""
 
     base: Given
     settings: Mapping[str, Given] = field(default_factory=dict)
@@ -57,17 +57,17 @@ class Study(Design):
 
     @property
     def folder(self) -> Path:
-        """Where the files that it names are found from."""
+        """The folder that the study's file names are relative to."""
         return Path(self.source.name).parent
 
     @property
     def first_seeds(self) -> range:
-        """Those that every point runs."""
+        """The seeds that every point runs, however narrow its interval is."""
         return self.seeds[: self.precision.fewest] if self.precision else self.seeds
 
     @property
     def baselines(self) -> dict[str, list[Value]]:
-        """Each axis along which the study may show ratios, with the labels that they are to."""
+        """Each axis along which the study may show ratios, with the labels of its baselines."""
         pairs: list[tuple[str | None, Value | None]] = [(self.series, None)]
         if self.ablation:
             pairs += [(ABLATION, None), (ABLATION, self.ablation.end.value)]

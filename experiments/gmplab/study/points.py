@@ -27,7 +27,7 @@ _POINTS_AT_ONCE = 1000
 
 
 class Resolver(Protocol):
-    """The runners, here or on a cluster."""
+    """What planning needs of the runners, whether they are on this host or on a cluster."""
 
     names: list[str]
     plugins: list[Plugin]
@@ -39,13 +39,13 @@ class Resolver(Protocol):
 
 @dataclass(frozen=True)
 class Point:
-    """One configuration. `id` follows from what it resolves to, not from how it was spelt."""
+    """One configuration to run. `id` hashes its resolved settings, however they were written."""
 
     id: str
     axes: Mapping[str, Value]
     request: Request
     resolved: Json
-    # A hash of how it was spelt and of the build that resolved it.
+    # A hash of the request as it was written, and of the build that resolved it.
     spelling: str
 
     @property
@@ -53,16 +53,16 @@ class Point:
         return bool(self.resolved["simulated"])
 
 
-# The hash of a resolved form, and that form, by the spellings that are known to lead to it.
+# What earlier sweeps have resolved: for each `Point.spelling`, the point's hash and resolved form.
 Known = Mapping[str, tuple[str, Json]]
 
 
 @dataclass(frozen=True)
 class _Draft:
-    """A point that no runner has seen."""
+    """A point as the study gives it, before a runner has resolved it."""
 
     place: Mapping[str, Case]
-    # As the study calls it. The request has the built-in preset behind that name.
+    # The series' name in the study. For a study's own preset, `request` names its built-in base.
     policy: str
     request: Request
 
@@ -185,7 +185,7 @@ def _speller(study: Study, runners: Resolver) -> Callable[[_Draft], str]:
 def _still_true(
     study: Study, drafts: Mapping[str, _Draft], known: Known, runners: Resolver
 ) -> dict[str, tuple[str, Json]]:
-    """What is known of these spellings, unless the world has changed.
+    """The points that need not be resolved again. Empty if an input or the host has changed.
 
     Resolving is most of the work of resuming a large sweep. Besides the build, only files and the
     host's CPUs bear on it, so one point speaks for all that saw the same ones in the same state.
@@ -253,7 +253,7 @@ def probing(request: Request, key: str, value: Value) -> Request:
 
 
 def _culprit(given: Mapping[str, Given], message: str, runners: Resolver) -> Given:
-    """The value that a refusal is about: one without which the runner says something else."""
+    """Finds the value that the runner refused, by leaving out each value in turn."""
 
     def matters(key: str) -> bool:
         rest = _request({other: value for other, value in given.items() if other != key})

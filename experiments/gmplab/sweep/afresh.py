@@ -35,7 +35,7 @@ def stored_study(folder: Path) -> Study | None:
 
 
 def require_room(folder: Path, studies: Mapping[str, Study]) -> None:
-    """Refuses if sweeping and plotting these, by subfolder or as "", would displace other work."""
+    """Refuses if sweeping and plotting would displace other work. Keys are subfolders, or ""."""
     from gmplab_analysis.report.plot import require_room_to_plot
 
     # `plot` would draw a sweep in the folder itself, and not those in its subfolders.
@@ -58,7 +58,7 @@ def _is_a_version_of(stored: Study, study: Study) -> bool:
 
 
 def start_over(studies: Mapping[Path, Study]) -> None:
-    """Has the next sweep of each into its folder make all of its runs again.
+    """Supersedes the runs in each folder, so that the next sweep makes them all again.
 
     They are one measurement. If that was interrupted, and nothing has changed, it goes on instead.
     """
@@ -81,7 +81,7 @@ def start_over(studies: Mapping[Path, Study]) -> None:
 
 
 def _runs_left(planned: SweepPlan, store: Store, site: ThisHost) -> int | None:
-    """None if the store has another plan, or runs that new ones would not compare with."""
+    """How many runs remain. None if the store has another study, build or kind of host."""
     if not store.has_in_force(planned.study, planned.points, site.resolver.plugins):
         return None
     schedules = schedules_for(planned, store, Options())

@@ -69,7 +69,7 @@ def run_benchmark(records: int, repeats: int, runs: int, kept: Path | None) -> N
 
 
 def _measure_overhead(request: Request, runs: int, folder: Path) -> None:
-    """Against starting the runner and no more, in turns. Planning counts as overhead."""
+    """Times a sweep against starting the bare runner, in turns. Planning counts as overhead."""
     study = _study(
         folder / "small.toml",
         f'workload = "fib"\nmachine = "{request.machine}"\nprocs = 1\nrepeats = {runs}\n'
@@ -116,7 +116,7 @@ def _measure_large_store(runners: Runners, records: int, repeats: int, folder: P
 
 
 def _fill(study: Study, runners: Runners, folder: Path) -> None:
-    """Running them all would take hours. Each record is a copy of a real one of the same seed."""
+    """Fills a store with copies of a few real records, since making every run would take hours."""
     site, installed = ThisHost(runners, 1), on_this_host(runners)
     real: dict[tuple[int, int], Json] = {}
     with write_store(folder) as store:

@@ -70,7 +70,7 @@ def connect(
 
 
 class Cluster:
-    """Is its own resolver: what a native point resolves to depends on the host that runs it."""
+    """A `Site` on Dask. It is a `Resolver` too, since native points resolve on the workers."""
 
     def __init__(
         self, client: Client, runners: Runners, known_kinds: Collection[str], wait_seconds: float
@@ -163,7 +163,7 @@ class Cluster:
 
 
 def _result(future: Future[Any], worker: Worker) -> Json | None:
-    """None if the run was lost. A record counts only once it has been fetched."""
+    """Fetches a run's record from its worker. None if the worker was lost first."""
     try:
         return dict(future.result(timeout=_CONNECT_SECONDS)) if future.done() else None
     except (KilledWorker, StoppedError, TimeoutError):

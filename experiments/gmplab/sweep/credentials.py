@@ -50,7 +50,7 @@ def tls_address(address: str) -> str:
 
 
 def scheduler_address(what: str, given: str) -> str:
-    """Given none, Dask starts a cluster of its own. Given a malformed one, it hangs for a while."""
+    """Checks an address. Dask starts its own cluster on an empty one, and hangs on a bad one."""
     address = tls_address(given)
     with suppress(ValueError):
         host, port = get_address_host_port(address)
@@ -70,7 +70,7 @@ def _key_path() -> Path:
 
 
 def _key_file() -> Path:
-    """Makes it on first use."""
+    """The checked path of the cluster's key, which is created on first use."""
     path = _key_path()
     try:
         if not path.exists():
@@ -103,7 +103,7 @@ def _create(path: Path) -> None:
 
 
 def _new_key_and_certificate() -> bytes:
-    """Unlike Dask's own, it does not expire in a year, nor fail on a host whose clock is behind."""
+    """Dask's own certificate would expire in a year, and fail on a host whose clock is behind."""
     key = ec.generate_private_key(ec.SECP256R1())
     name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, "gmplab cluster")])
     certificate = x509.CertificateBuilder(

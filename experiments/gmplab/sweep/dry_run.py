@@ -84,7 +84,7 @@ def _estimate(schedule: Schedule, tasks: Sequence[Task], site: Site, measures: M
 
 
 def _sample(tasks: Sequence[Task], site: Site, measures: MeasureCheck) -> tuple[list[float], bool]:
-    """The seconds that some took, and whether the last would have taken longer."""
+    """Times a few tasks. Returns their seconds, and whether the last was stopped early."""
     note("Timing a few runs, which are not kept")
     deadline = time.monotonic() + _SAMPLING_SECONDS
     samples = []

@@ -64,7 +64,7 @@ class SweepPlan:
 
 @gc_paused()
 def prepare(study: Study, site: Site | None = None, store: Store | None = None) -> SweepPlan:
-    """Checks all of the study, and runs nothing. A store saves resolving what it knows."""
+    """Checks the study and lists its points. Those that `store` knows are not resolved again."""
     resolver = site.resolver if site else runners_for(study)
     study = with_steps(study, resolver)
     _warn_of_overridden_presets(study)
@@ -72,7 +72,7 @@ def prepare(study: Study, site: Site | None = None, store: Store | None = None) 
 
 
 def _warn_of_overridden_presets(study: Study) -> None:
-    """Such a series would bear the name of a setting that it does not have."""
+    """Warns where [set] overrides a preset's setting, since the series' name then misleads."""
     for name, preset in study.presets.items():
         for key, own in preset.settings.items():
             if study.fixed.get(key, own).value != own.value:
@@ -153,7 +153,7 @@ def open_site(study: Study, options: Options, store: Store | None) -> Iterator[S
 
 @gc_paused()
 def schedules_for(planned: SweepPlan, store: Store, options: Options) -> list[Schedule]:
-    """The native points' comes first. Changes nothing in the store."""
+    """One schedule for the native points, then one for the simulated. The store is not changed."""
     blocks = store.blocks()
     schedules = []
     for simulated in (False, True):
@@ -174,7 +174,7 @@ def refuse_to_displace_full_size(stored: Study, study: Study, folder: Path) -> N
 
 
 def refuse_to_mix(store: Store, site: Site, schedule: Schedule, options: Options) -> None:
-    """For a schedule that has a run to make."""
+    """Refuses to add runs to those of another build or host. Call it only if a run is left."""
     if not options.allow_mixed and (unlike := difference(store, site, schedule)):
         raise BadInputError(
             f"the folder holds {unlike}. Sweep into another folder, or add --allow-mixed,"
@@ -206,7 +206,7 @@ def _keep_sources(plugins: Sequence[Plugin], folder: Path) -> None:
 
 
 def _run(schedule: Schedule, tasks: list[Task], site: Site, measures: MeasureCheck) -> int:
-    """From the round that has these tasks to the last. Returns the number of new runs."""
+    """Runs these tasks and all later rounds. Returns the number of new runs."""
     with Meter(schedule.kind) as meter:
         while tasks:
             schedule.save()

@@ -12,7 +12,7 @@ from ..study.points import Point
 
 
 class MeasureCheck:
-    """What runs measure depends on their workload and policies, so it waits for one of each mix.
+    """Checks the measures' names once it has seen a run of each workload under each scheduler.
 
     A parameter can add a measure too. So this only warns, and the sweep goes on.
     """

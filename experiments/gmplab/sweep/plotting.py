@@ -21,7 +21,7 @@ def plot_folder(folder: Path, *, any_build: bool = False) -> list[Path]:
 
 
 def _present_builds() -> dict[bool, str]:
-    """By whether the runner is the simulated one. Builds nothing, and leaves out a missing one."""
+    """Each existing runner's build: the simulated one under True, the native one under False."""
     builds = {}
     for name in (NATIVE, SIMULATED):
         folder = built_runner_folder(name)

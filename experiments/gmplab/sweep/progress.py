@@ -47,7 +47,7 @@ class Meter:
             self._bar.stop()
 
     def expect(self, runs: int) -> None:
-        """From now on."""
+        """Sets the number of runs that are still to come."""
         self._total = self.done + runs
         self._bar.update(self._task, total=self._total, refresh=True)
 

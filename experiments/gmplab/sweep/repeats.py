@@ -74,7 +74,7 @@ def _groups(study: Study, points: Sequence[Point]) -> list[list[str]]:
 
 
 def _too_wide(study: Study, precision: Precision, cells: Sequence[Cell]) -> Iterator[bool]:
-    """By the interval that figures show. More seeds are no help to a point that always fails."""
+    """Whether each cell's interval is too wide. A point without an estimate gets no more seeds."""
     from gmplab_analysis.measures.measure import Measure, main_measure
 
     name = precision.measure or (study.search.metric if study.search else None)

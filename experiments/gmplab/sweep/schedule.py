@@ -65,21 +65,25 @@ class Schedule:
         self._seeds_repeated: set[int] = set()
 
     def forget(self, is_spoilt: Callable[[EndedRun], bool]) -> None:
-        """Has such runs made again. A search starts over if any of its probes is one."""
+        """Supersedes the spoilt runs, so that they are made again. A search is redone whole."""
         for block in self._blocks.values():
             members = self._members(block)
             self._drop(block, [at for at, runs in members if any(map(is_spoilt, runs.values()))])
 
     @gc_paused()
     def known_tasks(self, hosts: Collection[str]) -> list[Task]:
-        """Those that no result can spare. A native block that began elsewhere is cut short."""
+        """The runs that are needed whatever the results are.
+
+        A native block whose host is not among `hosts` cannot go on, so its remaining points move to
+        a new block.
+        """
         for block in self._blocks.values():
             if not self.simulated and block.host and block.host not in hosts:
                 self._drop(block, [at for at, _ in self._unfinished(block)])
         return self._tasks()
 
     def next_round(self, hosts: Collection[str]) -> list[Task]:
-        """Empty when all is done. The study must be in force in the store."""
+        """The next runs, or none when all is done. The study must be the store's current one."""
         tasks = self.known_tasks(hosts)
         while not tasks and self.repeats.extend(self._store):
             tasks = self._tasks()
@@ -115,7 +119,7 @@ class Schedule:
             self.save()
 
     def runs_left(self) -> int:
-        """As far as is known. A search may end one probe sooner."""
+        """How many runs are known to remain. A search may end one probe sooner."""
         each = self._study.search.most_probes if self._study.search else 1
         unfinished = itertools.chain.from_iterable(map(self._unfinished, self._blocks.values()))
         return sum(each - len(runs) for _, runs in unfinished)
@@ -133,7 +137,7 @@ class Schedule:
         return datetime.now(UTC) - self._store.last_finished(block.id) > _LONGEST_PAUSE
 
     def _notice_a_pause(self, environment: Json) -> None:
-        """Before this run, the host may have been suspended, or have waited for its lock."""
+        """Marks the host's open blocks as paused if it was suspended or waiting before this run."""
         host, ended = environment["host"], datetime.fromisoformat(environment["finished"])
         began = ended - timedelta(seconds=environment["elapsed_s"])
         if began - self._last_ended.get(host, began) > _LONGEST_PAUSE:
@@ -188,7 +192,7 @@ class Schedule:
         self._unsaved[block.id] = block
 
     def _shuffled(self, block: Block) -> list[Task]:
-        """Drift in the host then falls on every point alike. Resuming keeps the order."""
+        """The block's remaining runs in a seeded random order, so that drift favours no point."""
         left = dict(self._unfinished(block))
         if not left:
             return []
@@ -230,7 +234,7 @@ class Schedule:
 
 
 def _baselines(study: Study, points: Sequence[Point]) -> dict[str, list[str]]:
-    """For each point, those that it may be divided by."""
+    """For each point, the points that a figure or table may use as its baseline."""
     baselines: dict[str, list[str]] = defaultdict(list)
     for axis, labels in study.baselines.items():
         lines: defaultdict[tuple[Value, ...], dict[Value, str]] = defaultdict(dict)

@@ -18,7 +18,7 @@ class Site(Protocol):
 
     @property
     def host_kind(self) -> str:
-        """Of every host to which native runs go."""
+        """The kind of host that all native runs go to."""
 
     def native_hosts(self) -> Collection[str]: ...
 
@@ -26,7 +26,7 @@ class Site(Protocol):
         """How many runs can go at once."""
 
     def execute(self, tasks: Sequence[Task]) -> Iterator[tuple[Task, Json]]:
-        """Tasks that are all simulated or all native. Those of a host that is lost are left out."""
+        """Runs tasks that are all simulated or all native. A lost host's tasks yield no record."""
 
 
 def on_this_host(runners: Runners) -> HostRunners:

@@ -23,7 +23,7 @@ class Task:
     limits: Limits
     # The value that a search tries.
     probe: Value | None = None
-    # Where its block began. A native block stays there.
+    # The host on which its block began. All runs of a native block are made on one host.
     host: str | None = None
     # How often it is run again if other programs disturb it.
     retries: int = 0
@@ -78,7 +78,7 @@ def _run(task: Task, runners: Runners) -> Json:
 
 
 def _require_unchanged(record: Json, point: Point, installed: HostRunners) -> None:
-    """A record of another build or other input would be filed under this point's name."""
+    """Stops the sweep if the runner or an input has changed, since the record would be misfiled."""
     runner, host = point.request.runner, installed.host.name
     if "command" not in record:
         # A run that failed may be the first to meet a new build, and does not say which it was.

@@ -34,7 +34,7 @@ class Worker:
 def submit(
     client: Client, address: str, function: Callable[..., Any], *arguments: Any
 ) -> Future[Any]:
-    """To that worker and no other. If it dies, the future never ends."""
+    """Calls `function` on the worker at `address`. If that worker dies, the future never ends."""
     future: Future[Any] = client.submit(function, *arguments, workers=[address], pure=False)
     return future
 
@@ -64,7 +64,7 @@ class Workers:
             self._examine(address, threads[address], self._joining.pop(address))
 
     def wait_for(self, suits: Callable[[Worker], bool], wanted: str) -> list[Worker]:
-        """Those that suit, once there is one."""
+        """Waits until a worker suits, and returns all that do."""
         deadline = time.monotonic() + self._wait_seconds
         told = False
         while True:
@@ -88,7 +88,7 @@ class Workers:
             time.sleep(POLL_SECONDS)
 
     def wait_for_all(self) -> list[Worker]:
-        """Also for the others that have appeared, unless they take too long to get ready."""
+        """Waits for one worker, and then briefly for the others that are still getting ready."""
         self.wait_for(lambda _: True, "worker")
         deadline = time.monotonic() + 25 * POLL_SECONDS
         while self._joining and time.monotonic() < deadline:
@@ -118,7 +118,7 @@ class Workers:
 
 
 def _set_up(sweeps: Runners) -> HostRunners:
-    """On a worker. It uses the sweep's own programs if it sees them and was given no others."""
+    """On a worker: takes the sweep's runners if it sees them and GMPLAB_RUNNERS is unset."""
     folder = sweeps.folder if sweeps.folder.is_dir() else Path.cwd()
     if "GMPLAB_RUNNERS" not in os.environ and sweeps.programs.is_dir():
         runners = copy(sweeps)

@@ -15,7 +15,7 @@ _SEEDS = 100
 
 
 class Fairness:
-    """For the mixes of one preset. They may let Gs wait by design only where it does."""
+    """Checks the mixes made from one preset. A mix may let Gs wait only where that preset does."""
 
     def __init__(self, tuning: TuningFile, preset: str) -> None:
         folder = Path(tuning.source.name).parent

@@ -46,7 +46,7 @@ def draw(tuned: TunedPresets, outputs: Outputs, stem: str) -> Path:
 
 
 class _Trials(Panel):
-    """Its cells are the test's, which tell the page the machine and the warnings."""
+    """The panel of trials. The page gets its machine and its warnings from the test's cells."""
 
     def __init__(self, tuned: TunedPresets, figure: Figure) -> None:
         super().__init__(tuned.test.study, figure, Measure("ops"), {}, tuned.test.cells)
@@ -116,7 +116,7 @@ class _Trials(Panel):
         axes.margins(0.06)
 
     def _best(self, found: SearchResult) -> list[Trial]:
-        """In the order in which steps join them."""
+        """The trials on the figure's line, from left to right."""
         fit = [trial for trial in found.trials if trial.status == "ok"]
         if self._is_pareto:
             return front(fit, self._objectives)[::-1]

@@ -64,7 +64,7 @@ class Listed:
 class TuningFile:
     source: Source
     written: TuningKeys
-    # Each has all that it runs with: its own keys, and those that the file gives to all.
+    # Each case has all its settings: its own, and those that the file gives to every workload.
     workloads: Sequence[Case]
     held_out: Sequence[Case]
     space: Mapping[str, Listed]
@@ -77,7 +77,7 @@ class TuningFile:
 
     @property
     def tuned_baseline(self) -> str:
-        """The name of its preset."""
+        """The name of the preset that tuning the baseline makes."""
         return f"{self.baseline}-tuned"
 
     @property

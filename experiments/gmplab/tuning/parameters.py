@@ -21,7 +21,7 @@ def is_numeric(parameter: Json) -> bool:
 
 
 def usual_values(parameter: Json, own: Value) -> list[Value]:
-    """Every choice, or else round numbers about the default and about the preset's `own`."""
+    """The values to try: every choice, or round numbers near the default and the preset's `own`."""
     if not is_numeric(parameter):
         return [False, True] if parameter["type"] == "boolean" else parameter["choices"] or [own]
     least, most = _limits(parameter)
@@ -61,7 +61,7 @@ def tidy_value(parameter: Json, value: Value) -> Value:
 
 
 def _is_whole(amount: float) -> bool:
-    """1.1us is a little over 1,100 ns."""
+    """Allows for rounding: in floating point, 1.1us is a little over 1,100 ns."""
     return abs(amount - round(amount)) < 1e-6
 
 

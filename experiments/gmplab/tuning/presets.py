@@ -26,7 +26,7 @@ def write_presets(outputs: Outputs, presets: Mapping[str, Preset], provenance: s
 
 
 def as_options(preset: Preset) -> list[str]:
-    """For `run` and `check`."""
+    """The options that choose this preset in `run` and `check`."""
     words = ["--policy", str(preset["base"])]
     for key, value in _changes(preset).items():
         words += ["--set", f"{key}={value}"]

@@ -31,7 +31,7 @@ _RESULTS = (*FILES, "summary.md", "summary.csv", "trials.csv", *style.file_names
 @dataclass(frozen=True)
 class TunedPresets:
     tuning: TuningFile
-    # The baseline's comes second.
+    # The search from the base and then, with tune_baseline, the one from the baseline.
     searches: Sequence[SearchResult]
     test: Results
 

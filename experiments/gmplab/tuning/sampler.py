@@ -35,7 +35,7 @@ class Sampler:
         self._front: list[Trial] = []
 
     def ask(self) -> Mix | None:
-        """A new mix, and first the preset itself. None if it can find no other."""
+        """Proposes an untried mix, starting with the preset itself. None if it finds none."""
         start = self._space.completed({})
         if not self._asked:
             return self._ask(start, freed=())
@@ -56,7 +56,7 @@ class Sampler:
         self._front = front([*self._front, trial], self._objectives)
 
     def _ask(self, parent: Mix, freed: Sequence[Dimension]) -> Mix | None:
-        """None if that leads to a mix which was asked before."""
+        """`parent`, with new values for `freed`. None if that mix has been proposed before."""
         kept = {
             name: each.values.index(parent.get(each, each.start))
             for each, name in self._names.items()

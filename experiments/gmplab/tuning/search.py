@@ -88,7 +88,7 @@ class _Search:
         return SearchResult(self._name, self._space, self._trials, proposed, chosen, waivers)
 
     def _simplified(self, best: Trial) -> Trial:
-        """Without the changes that gain nothing here, since they may well cost elsewhere."""
+        """Undoes each change of `best` that gains nothing, since it may cost on other workloads."""
         lowest = best.score(self._objectives)
         for dimension in reversed([*best.mix]):
             if best.mix.get(dimension, dimension.start) == dimension.start:

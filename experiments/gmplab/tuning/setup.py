@@ -62,7 +62,7 @@ def set_up(tuning: TuningFile) -> Setup:
 
 
 def _require_distinct(tuning: TuningFile, points: Sequence[Point]) -> None:
-    """One that is held out must be unseen, and none may weigh double."""
+    """Refuses a workload that is given twice: it would count double, or not really be held out."""
     for place, (case, point) in enumerate(zip(tuning.cases, points, strict=True)):
         for same in (each for each in points[:place] if each.resolved == point.resolved):
             message = f"'{case.label}' is the same as '{same.axes[CASE]}'"

@@ -46,7 +46,7 @@ Mix = Mapping[Dimension, Value]
 
 
 def changes_of(mix: Mix) -> dict[str, Value]:
-    """The settings that make it from its preset."""
+    """The settings in which the mix differs from its preset."""
     return {each.key: value for each, value in mix.items() if value != each.own}
 
 
@@ -92,7 +92,7 @@ class Registry:
         self._check_keys()
 
     def space(self) -> Space:
-        """Of the search proper."""
+        """The space of the main search, which starts from the file's `base`."""
         base, listed = self._tuning.written.base, self._tuning.space
         kinds = []
         for kind, policies in self._policies.items():

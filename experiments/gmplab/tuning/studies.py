@@ -14,7 +14,7 @@ from .file import TuningFile
 
 CASE = "case"
 TRIAL = "trial"
-# On that axis.
+# The baseline's label on the axis of trials.
 BASELINE = 0
 
 # A `base` and the changes to it, as under a study's [presets.NAME].

@@ -23,7 +23,7 @@ class Trial:
     # Only a trial that is "ok" can win.
     status: Status
     cause: str = ""
-    # To the baseline, by objective. Empty if it failed or was refused.
+    # For each objective, the ratio to the baseline. Empty if the trial failed or was refused.
     ratios: Mapping[str, float] = field(default_factory=dict)
     # The highest loss of any workload in any objective: 1.2 is 20% worse than the baseline.
     worst: float = math.nan
@@ -41,7 +41,7 @@ class Trial:
 
 
 def front(trials: Iterable[Trial], objectives: Sequence[str]) -> list[Trial]:
-    """Those that no other beats. Of equals, the earliest."""
+    """The Pareto front: the trials that no other beats. Of equal trials, the earliest is kept."""
     kept: list[Trial] = []
     for trial in sorted(trials, key=lambda each: (each.losses(objectives), each.number)):
         if not kept or trial.losses(objectives)[-1] < kept[-1].losses(objectives)[-1]:

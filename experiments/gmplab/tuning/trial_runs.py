@@ -31,7 +31,7 @@ class TrialRuns:
         self._requests = [point.request for point in points]
 
     def refusal(self, preset: Preset) -> str | None:
-        """Why the runner will not take it, for some workload."""
+        """Why the runner refuses `preset` for one of the workloads. None if it does not."""
         changes = {key: value for key, value in preset.items() if key != "base"}
         requests = [
             replace(each, policy=str(preset["base"]), settings={**changes, **each.settings})

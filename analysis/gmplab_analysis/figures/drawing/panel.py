@@ -73,7 +73,7 @@ class Panel(ABC):
 
     @classmethod
     def complete(cls, study: Design, figure: Figure) -> Figure:
-        """With the axes that the study leaves to be chosen."""
+        """The figure, with a choice made for each axis that the study does not name."""
         series = grouping.series_of(study, figure, (figure.x, figure.rows))
         return figure.model_copy(update={"series": series})
 
@@ -84,7 +84,7 @@ class Panel(ABC):
         return measure
 
     def parts(self) -> Sequence[Self]:
-        """The panels that these points take."""
+        """Splits this panel, for the kinds that need several for one set of points."""
         return [self]
 
     # The numbers.
@@ -200,7 +200,7 @@ class Panel(ABC):
         return False
 
     def height(self, inches: float) -> float:
-        """With the margins, if it is that wide."""
+        """The panel's height with its margins, when it is `inches` wide."""
         return PLOT_HEIGHT + MARGIN_BELOW
 
     def legend(self, looks: Mapping[str, Look]) -> dict[str, Artist]:
@@ -222,7 +222,7 @@ class Panel(ABC):
 
     @property
     def y_axis(self) -> Literal["x", "y"] | None:
-        """The one along which the measure was drawn, if its limits can be shared."""
+        """The axis along which the measure was drawn. None if its limits cannot be shared."""
         return "y"
 
     @abstractmethod
@@ -275,7 +275,7 @@ def axis_name(axis: str) -> str:
 
 
 def place_name(place: Place) -> str:
-    """Numbers and the values of parameters need their axis's name. Other names do not."""
+    """A place in words. A number or a parameter's value gets its axis's name in front."""
 
     def name(axis: str, label: Value) -> str:
         if axis == "procs" and isinstance(label, int):

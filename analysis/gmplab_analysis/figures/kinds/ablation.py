@@ -22,7 +22,7 @@ _STEP_COLOUR = "#B8B8B8"
 
 
 class AblationBars(Ratios):
-    """A step is held against the end that it changes. The other end is the last bar."""
+    """A step's bar is its ratio to the preset that it changes. The other preset comes last."""
 
     shares_y = True
     _mode: Mode = "add"

@@ -26,7 +26,7 @@ _MARKERS = 6
 class Cdf(Panel):
     @classmethod
     def choose_measure(cls, study: Design, asked: str | None, cells: Sequence[Cell]) -> Measure:
-        """Its name is a histogram's."""
+        """Here `y` names a histogram, and not a metric."""
         runs = [run for cell in cells for run in cell.ok]
         known = sorted({name for run in runs for name in run.get("histograms", {})})
         if runs and (asked or "latency") not in known:

@@ -143,7 +143,7 @@ class Heatmap(Panel):
         return norm, colormaps["RdBu_r" if self.relative else "viridis"]
 
     def _room(self, frame: Frame) -> float:
-        """What the cells have, beside the key to the colours."""
+        """The width in inches that is left for the cells beside the colour bar."""
         return frame.inches - 2 * MARGIN_LEFT - 0.2
 
     def _at(self, mark: Mark) -> tuple[int, int]:

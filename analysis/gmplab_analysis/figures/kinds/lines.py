@@ -25,7 +25,7 @@ _MOST_MARKERS = 25
 class Lines(Panel):
     @cached_property
     def theory(self) -> dict[str, overlay.Curve]:
-        """Curves that the measurements can be held against, by name."""
+        """The curves from theory that the measurements are compared with, by name."""
         if not self.figure.overlay:
             return {}
         if overlay.has_closed_form(self.measure):
@@ -100,7 +100,7 @@ class Lines(Panel):
         symbols.rings(frame.axes, [(x, y) for x, y in doubted if not math.isnan(y)])
 
     def _draw_theory(self, frame: Frame, scale: Scale) -> None:
-        """Under its own limit, since theory runs off to infinity and the runs are the subject."""
+        """Draws the theory's curves. They go to infinity, so the runs set the axis's top."""
         if not self.theory:
             return
         xs = np.union1d(np.linspace(min(self._numbers), max(self._numbers), 60), self._numbers)

@@ -49,7 +49,7 @@ class Pareto(Panel):
 
     @cached_property
     def front(self) -> list[tuple[float, float]]:
-        """A place on it is a verdict, so a point whose runs measured something else has none."""
+        """The Pareto front. Being on it is a verdict, so points with objections are left out."""
         across, up = (-1 if each.more_is_better else 1 for each in (self.cost, self.measure))
         losses = [
             (across * cost.value, up * value.value)

@@ -22,7 +22,7 @@ _OTHER_WORK = "not the workload of the baseline"
 
 
 class Scaling(Lines):
-    """Every series divides the same time. With one of its own, a slow start would look good."""
+    """All speed-ups are over one baseline time, or a series that is slow on 1 P would gain."""
 
     @classmethod
     def complete(cls, study: Design, figure: Figure) -> Figure:
@@ -93,7 +93,7 @@ class Scaling(Lines):
         return min(map(self.x_of, [self._base] if self._base else self.cells))
 
     def _base_for(self, cell: Cell) -> Reading:
-        """Of a seed that the baseline ran again, only the runs beside this point count."""
+        """The baseline's time for `cell`. Of a repeated seed, only the run in its block counts."""
         if not (base := self._base):
             return Reading(None, missing="not run")
         if cell.resolved["simulated"] or base.resolved["simulated"]:
@@ -105,7 +105,7 @@ class Scaling(Lines):
         return found if seeds else replace(found, doubts=found.doubts | {UNPAIRED})
 
     def _other_work(self, cell: Cell) -> set[str]:
-        """As in weak scaling, where only the times for one operation can be divided."""
+        """Flags a workload that is not the baseline's, unless the times are per operation."""
         assert self._base
         keys = differing_settings([self._base, cell])
         differs = any(key.partition(".")[0] == "workload" for key in keys)

@@ -19,7 +19,7 @@ _TARGET = "target"
 
 
 class SearchRuns(Panel):
-    """Runs stay apart: only the seeds that led to a value try it, and they are no fair sample."""
+    """Draws each run on its own. Only some seeds try a value, so their median would be biased."""
 
     @classmethod
     def choose_measure(cls, study: Design, asked: str | None, cells: Sequence[Cell]) -> Measure:
