@@ -22,7 +22,7 @@ from gmplab.sweep import cluster, credentials
 from gmplab.sweep.cluster import _BlockByHost
 from gmplab.sweep.credentials import tls_address, tls_settings
 from gmplab.sweep.progress import Meter
-from gmplab.sweep.task import Bench, Task
+from gmplab.sweep.task import HostRunners, Task
 from gmplab.sweep.workers import Worker
 
 SIMULATED = """
@@ -318,11 +318,15 @@ def test_a_worker_needs_a_whole_address(lab):
 
 
 def test_a_native_block_stays_on_one_host_which_makes_one_run_at_a_time():
-    a1, a2, b = (Worker(name, 8, Bench(Host(name[0], ""), None, {})) for name in ("a1", "a2", "b"))
+    a1, a2, b = (
+        Worker(name, 8, HostRunners(Host(name[0], ""), None, {})) for name in ("a1", "a2", "b")
+    )
     waiting = _BlockByHost([Task(None, seed, seed, None) for seed in (1, 1, 2, 2, 3)])
 
     def deal(workers, busy=()):
-        return [(task.block, w.bench.host.name) for task, w in waiting.deal(workers, list(busy))]
+        return [
+            (task.block, w.installed.host.name) for task, w in waiting.deal(workers, list(busy))
+        ]
 
     assert deal([a1, a2, b]) == [(1, "a"), (2, "b")]
     assert deal([a1, a2, b], busy=[a1, b]) == []
