@@ -99,7 +99,7 @@ def test_only_the_platform_and_the_labels_of_records_and_traces_know_which_machi
     }
     assert knowing == {
         "runtime/include/gmplab/platform",
-        "runtime/trace",
+        "runtime/lifecycle",
         "experiments/programs/runner",
     }
 

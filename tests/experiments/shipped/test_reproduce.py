@@ -32,7 +32,9 @@ def test_a_claim_runs_and_measures_all_that_it_shows(lab, name):
 
 
 def test_the_findings_show_each_figure_of_each_claim_once(lab):
-    pages = "".join(page.read_text(encoding="utf-8") for page in DOCS.glob("findings/*.md"))
+    of_other_commands = ("README", "bench", "fast", "like-go")
+    paths = [page for page in DOCS.glob("findings/*.md") if page.stem not in of_other_commands]
+    pages = "".join(page.read_text(encoding="utf-8") for page in paths)
     declared = [
         f"figures/{name}-{figure.name}.png"
         for name in CLAIMS
