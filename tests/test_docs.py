@@ -7,9 +7,10 @@ import pytest
 from typer.main import get_command
 
 from gmplab.cli import app
+from gmplab.manual.pages import pages_of
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+PAGES = pages_of(ROOT)
 COMMANDS = get_command(app).commands
 # Of the script itself.
 BUILT_IN = {"build"}
@@ -39,6 +40,26 @@ def test_links_lead_somewhere(page):
         if not target.exists() or (anchor and anchor not in anchors(target))
     ]
     assert broken == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_source_files_that_a_page_names_exist(page):
+    text = page.read_text(encoding="utf-8")
+    tops = r"runtime|policies|workloads|experiments|analysis|tests|docs|cmake|requirements|\.ci"
+    named = re.findall(rf"(?<![\w/.-])(?:{tops})/[\w./-]*[\w/]", text)
+    # Capitals stand for a name of the reader's, as in policies/KIND/NAME.cpp.
+    assert [name for name in named if name.islower() and not (ROOT / name).exists()] == []
+
+
+def test_the_walkthrough_names_functions_that_its_files_have():
+    text = (ROOT / "docs/internals/walkthrough.md").read_text(encoding="utf-8")
+    named = re.findall(r"`(\w+)`\s+in\s+`([\w/.]+)`", text)
+    assert len(named) > 15
+    assert [
+        (function, file)
+        for function, file in named
+        if not re.search(rf"\b{function}\b", (ROOT / file).read_text(encoding="utf-8"))
+    ] == []
 
 
 def test_every_page_and_picture_can_be_reached_from_the_readme():

@@ -127,6 +127,8 @@ _EXCUSED = {
     "plugins/programs.py": "compiles in that cache",
     "plugins/toolchain.py": "links in that cache",
     "host/turns.py": "makes the host's lock files",
+    "manual/redraw.py": "rewrites the docs of a checkout, which are under git",
+    "manual/examples.py": "saves a page's examples in the new folder that redraw makes",
 }
 # Single calls, none of which can destroy a file.
 _EXCUSED_CALLS = {

@@ -4,32 +4,23 @@ import csv
 import re
 from pathlib import Path
 
-PAGE = (Path(__file__).parents[2] / "docs/start/tutorial.md").read_text(encoding="utf-8")
+from gmplab.manual.examples import follow
+from gmplab.manual.sources import SOURCES
 
-
-def follow(lab):
-    """Runs each `sh` block, and saves any other as the file that the text last named."""
-    printed = []
-    for text, language, block in re.findall(r"(.*?)^```(\w*)\n(.*?)^```$", PAGE, re.M | re.S):
-        if language == "sh":
-            for line in block.replace("\\\n", "").splitlines():
-                assert line.startswith("./lab ")
-                printed.append(lab(line.removeprefix("./lab ")).out)
-        else:
-            Path(re.findall(rf"`(\w+\.{language})`", text)[-1]).write_text(block)
-    return printed
+PAGE = (Path(__file__).parents[3] / "docs/start/tutorial.md").read_text(encoding="utf-8")
 
 
 def test_the_tutorial_leads_from_new_to_a_figure(lab):
-    printed = follow(lab)
+    printed = list(follow(PAGE, Path(), lambda command: lab(command.removeprefix("./lab ")).out))
     assert len(Path("mine.cpp").read_text().splitlines()) <= 25
 
-    simulated = [out for out in printed if "Simulated: epyc-2s" in out]
-    before, after = (float(re.search(r"([\d.]+)×", out)[1]) for out in simulated)
+    simulated = [out.partition("Simulated: epyc-2s")[2] for out in printed]
+    before, after = (float(re.search(r"([\d.]+)×", out)[1]) for out in simulated if out)
     assert 0.95 < before < 1.05
     assert 0.4 < after < 0.6
 
     assert Path("results/mine/figures/mine.pdf").exists()
+    assert Path(SOURCES["tutorial"].pictures["tutorial.png"]).exists()
     with Path("results/mine/figures/mine.csv").open(newline="") as file:
         rows = list(csv.DictReader(file))
     assert {row["machine"] for row in rows} == {"native", "epyc-2s"}
