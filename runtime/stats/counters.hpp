@@ -8,7 +8,8 @@
 namespace gmplab::core {
 
 // Each name is a key of the record. docs/reference/counters.md says what they count. A counter that
-// is split by distance is followed by its parts, in the order of `Distance`. clang-format off
+// is split by distance is followed by its parts, in the order of `Distance`.
+// clang-format off
 #define GMPLAB_COUNTERS(X) \
   X(spawns) X(submits) X(exits) X(yields) X(parks) X(preemptions) X(halts) \
   X(dispatches) X(migrations) X(migrations_remote) \
