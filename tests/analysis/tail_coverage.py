@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from gmplab.runners.client import Request
-from gmplab.sweep.compare import measure_presets
+from gmplab.sweep.compare import measure_without_store, study_of_presets
 from gmplab_analysis.measures.measure import Measure, histograms
 from gmplab_analysis.measures.readings import SHORT_RUNS, read
 from gmplab_analysis.output.terminal import print_table
@@ -28,7 +28,9 @@ SERVICES = {
 
 def simulate(settings):
     request = Request("requests", "", "xeon-2s", 4, {"workload.load": 0.8, **settings})
-    (pool,) = measure_presets(request, ["gmp"], range(1, POOL + 1), "5min", None).cells
+    (pool,) = measure_without_store(
+        study_of_presets(request, ["gmp"], range(1, POOL + 1), "5min"), None
+    ).cells
     for run in pool.ok:
         run["histograms"]["latency"] = np.array(run["histograms"]["latency"])
     return pool

@@ -8,16 +8,20 @@ from ..measures.measure import Measure, main_measure
 from ..measures.time_split import split_table
 from ..output.terminal import print_table
 from ..records.results import Results
+from ..values import Json
 from . import comparison
 from .tabulation import Tabulation
 
 
-def print_comparison(results: Results, asked: str | None, *, as_json: bool) -> None:
+def print_comparison(
+    results: Results, asked: str | None, *, as_json: bool, more: Json | None = None
+) -> None:
+    """`more` has further keys for the JSON object."""
     cells = results.cells
     measure = Measure.parse(asked) if asked else main_measure(cells)
     measure.check(results.records)
     if as_json:
-        print(json.dumps(comparison.to_json(cells, "policy", measure)))
+        print(json.dumps(comparison.to_json(cells, "policy", measure) | (more or {})))
         return
     ratios = comparison.compare(cells, "policy", measure)
     runs = caveats.show_runs(len(cell.records) for cell in cells)

@@ -24,6 +24,14 @@ _SIGNS: dict[str | None, tuple[str, str]] = {
 
 
 @dataclass(frozen=True)
+class Ratio:
+    # In words: the measure, the series, its place and the baseline.
+    name: str
+    value: float
+    verdict: str
+
+
+@dataclass(frozen=True)
 class _Entry:
     cell: Cell
     measure: Measure
@@ -89,6 +97,13 @@ class Tabulation:
                 "verdict": ratio.verdict(self._among) or ratio.missing,
                 **provenance(entry.cell, entry.doubted),
             }
+
+    def ratios(self) -> Iterator[Ratio]:
+        for entry in self._entries:
+            if entry.ratio and entry.ratio.estimate:
+                name = f"{entry.measure.label} of {self._name(entry.cell)} to {self._baseline}"
+                verdict = entry.ratio.verdict(self._among) or ""
+                yield Ratio(name, entry.ratio.estimate.value, verdict)
 
     def _read(self) -> Iterator[_Entry]:
         for _, group in grouping.group_along(self._cells, self._series):

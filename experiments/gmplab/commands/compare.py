@@ -1,10 +1,27 @@
-from typing import Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Option
 
 from ..runners.client import Request
-from .options import AsJson, Jobs, Machine, Plugins, Procs, Seed, Settings, Workload, parse_settings
+from .options import (
+    AsJson,
+    Jobs,
+    Machine,
+    Plugins,
+    Procs,
+    Seed,
+    Sensitivity,
+    Settings,
+    Workload,
+    parse_settings,
+)
+
+if TYPE_CHECKING:
+    from gmplab_analysis.records.results import Results
+
+    from ..study.model import Study
 
 
 def compare(
@@ -24,16 +41,51 @@ def compare(
     ] = None,
     timeout: Annotated[str, Option(metavar="DURATION", help="For each run.")] = "5min",
     jobs: Jobs = None,
+    sensitivity: Sensitivity = False,
+    out: Annotated[
+        Path, Option(metavar="DIR", help="Where the figure of --sensitivity goes.")
+    ] = Path("results/sensitivity"),
     as_json: AsJson = False,
 ) -> None:
     """Run a workload under several presets; show the ratios."""
     from gmplab_analysis.tables.printing import print_comparison
 
-    from ..sweep.compare import measure_presets
+    from ..sweep.compare import measure_without_store, study_of_presets
 
     request = Request(workload, "", machine, procs or 0, parse_settings(settings))
     presets = [name.strip() for name in policy.split(",")]
     seeds = range(seed, seed + repeats)
-    results = measure_presets(request, presets, seeds, timeout, jobs, plugins or [])
-    print_comparison(results, measure, as_json=as_json)
+    study = study_of_presets(request, presets, seeds, timeout, plugins or [])
+    if sensitivity:
+        results = _with_sensitivity(study, measure, jobs, out, as_json=as_json)
+    else:
+        results = measure_without_store(study, jobs)
+        print_comparison(results, measure, as_json=as_json)
     raise typer.Exit(1 if any(cell.failures for cell in results.cells) else 0)
+
+
+def _with_sensitivity(
+    study: "Study", measure: str | None, jobs: int | None, out: Path, *, as_json: bool
+) -> "Results":
+    from gmplab_analysis.design.figure_specs import Table
+    from gmplab_analysis.sensitivity.report import as_rows
+    from gmplab_analysis.tables.printing import print_comparison
+
+    from ..sweep.compare import measure_without_store
+    from ..sweep.sensitivity import measure_sensitivity, prepare_outputs
+
+    outputs = prepare_outputs(study, out)
+    results = measure_without_store(study, jobs)
+    if not as_json:
+        print_comparison(results, measure, as_json=False)
+    tables = [Table(name="compare", y=[measure] if measure else [])]
+    found = measure_sensitivity(
+        study, results, tables, lambda variant, _: measure_without_store(variant, jobs), outputs
+    )
+    if as_json:
+        rows = list(as_rows(found.ranges))
+        print_comparison(results, measure, as_json=True, more={"sensitivity": rows})
+    else:
+        print()
+        found.print()
+    return results

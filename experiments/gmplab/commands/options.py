@@ -31,6 +31,10 @@ Retry = Annotated[bool, Option("--retry", help="Repeat the runs that failed.")]
 Quick = Annotated[
     bool, Option("--quick", help="Use fewer and shorter runs, which show only the shape.")
 ]
+Sensitivity = Annotated[
+    bool,
+    Option("--sensitivity", help="Also halve and double each group of the machine's costs."),
+]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON object.")]
 Jobs = Annotated[
     int | None,

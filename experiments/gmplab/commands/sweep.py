@@ -1,12 +1,17 @@
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from gmplab_analysis.errors import BadInputError, LabError, unknown
 
 from ..host.installation import command_name, shipped_studies
-from .options import Jobs, Out, Retry
+from .options import Jobs, Out, Retry, Sensitivity
+
+if TYPE_CHECKING:
+    from ..study.model import Study
+    from ..sweep.engine import Options
 
 
 def sweep(
@@ -32,6 +37,7 @@ def sweep(
     wait: Annotated[
         str, Option(metavar="DURATION", help="How long the cluster may be without a worker.")
     ] = "10min",
+    sensitivity: Sensitivity = False,
 ) -> None:
     """Run every point of a study. The same command resumes it."""
     from ..study.file import read_study
@@ -58,6 +64,7 @@ def sweep(
     if out is None:
         raise BadInputError("say where the results go, with --out DIR")
 
+    finish = _sensitivity_step(study, out, options) if sensitivity else None
     done = run_study(study, out, options)
     statuses = ", ".join(f"{count} {status}" for status, count in done.statuses.most_common())
     print(f"{out}: {statuses} ({done.new} new). For figures: {command_name()} plot {out}")
@@ -70,6 +77,33 @@ def sweep(
         print(f"Runs that other programs disturbed: {done.disturbed}; see --retry-disturbed")
     if done.failed:
         raise LabError(f"{done.failed} of {done.statuses.total()} runs failed; see --retry")
+    if finish:
+        finish()
+
+
+def _sensitivity_step(study: "Study", out: Path, options: "Options") -> Callable[[], None]:
+    """Checks at once that it can be done, and returns what is to follow the sweep."""
+    from gmplab_analysis.design.figure_specs import Table
+
+    from ..store.reading import read_results
+    from ..sweep.engine import run_and_collect
+    from ..sweep.sensitivity import measure_sensitivity, prepare_outputs
+
+    folder = out / "sensitivity"
+    outputs = prepare_outputs(study, folder)
+    tables = [table for table in study.specs.table if table.ratios] or [Table(name="main")]
+
+    def finish() -> None:
+        (results,) = read_results(out)
+        measure_sensitivity(
+            study,
+            results,
+            tables,
+            lambda variant, name: run_and_collect(variant, folder / name, options),
+            outputs,
+        ).print()
+
+    return finish
 
 
 def _find(file: Path) -> Path:

@@ -54,6 +54,8 @@ class Study(Design):
     presets: Mapping[str, Preset] = field(default_factory=dict)
     commands: Mapping[str, Command] = field(default_factory=dict)
     plugins: Sequence[Path] = ()
+    # Factors for groups of the machine's costs, on top of any that the points themselves give.
+    scale: Mapping[str, float] = field(default_factory=dict)
 
     @property
     def folder(self) -> Path:

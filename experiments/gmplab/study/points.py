@@ -18,6 +18,7 @@ from .ablation import find_steps
 from .command_series import resolve_command
 from .file import parse_study
 from .model import FIELDS, Study
+from .scaling import PREFIX, scaled_costs
 
 # The keys of a record that stand for the content of files.
 DIGESTS = ("machine_digest", "file_digests", "command_digests")
@@ -101,6 +102,7 @@ def plan(study: Study, runners: Resolver, known: Known | None = None) -> list[Po
     drafts = [_draft(study, place) for place in study.grid()]
     if not drafts:
         raise study.source.error(("exclude",), "every point is excluded")
+    drafts = _with_scaled_costs(study, drafts, runners)
     spellings = list(map(_speller(study, runners), drafts))
     found = _still_true(study, dict(zip(spellings, drafts, strict=True)), known or {}, runners)
     new = {at: draft for at, draft in zip(spellings, drafts, strict=True) if at not in found}
@@ -155,9 +157,37 @@ def _given(study: Study, place: Mapping[str, Case]) -> tuple[str, dict[str, Give
 
 
 def _request(given: Mapping[str, Given]) -> Request:
-    settings: Json = {key: each.value for key, each in given.items()}
+    settings: Json = {key: each.value for key, each in given.items() if not key.startswith(PREFIX)}
     fields = {key: settings.pop(key) for key in FIELDS if key in settings}
     return Request(**fields, settings=settings)
+
+
+def _with_scaled_costs(study: Study, drafts: list[_Draft], runners: Resolver) -> list[_Draft]:
+    """Only a runner knows a point's costs. It is asked, and then given the products as settings."""
+
+    def factors(draft: _Draft) -> list[tuple[str, Given]]:
+        given = _given(study, draft.place)[1].items()
+        own = [(key.removeprefix(PREFIX), each) for key, each in given if key.startswith(PREFIX)]
+        return own + [(group, Given(factor)) for group, factor in study.scale.items()]
+
+    def scaled(draft: _Draft, resolved: Json) -> _Draft:
+        costs: Json = {}
+        for name, factor in factors(draft):
+            with study.source.blaming(factor.path):
+                costs |= scaled_costs(resolved, name, factor.value)
+            resolved["settings"] |= costs
+        return replace(
+            draft, request=replace(draft.request, settings={**draft.request.settings, **costs})
+        )
+
+    done = list(drafts)
+    places = [place for place, draft in enumerate(drafts) if factors(draft)]
+    for first in range(0, len(places), _POINTS_AT_ONCE):
+        some = places[first : first + _POINTS_AT_ONCE]
+        answers = _resolve(study, [drafts[place] for place in some], runners)
+        for place, resolved in zip(some, answers, strict=True):
+            done[place] = scaled(drafts[place], resolved)
+    return done
 
 
 def _labels(draft: _Draft) -> dict[str, Value]:

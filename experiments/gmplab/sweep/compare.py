@@ -11,22 +11,19 @@ from gmplab_analysis.values import Value
 
 from ..host.processes import Limits
 from ..runners.client import Request
-from ..store.reading import collect
-from ..store.store import read_store
 from ..study.model import FIELDS, Study
 from ..study.values import ONE_TRACE, seconds_of
-from .engine import Options, run_study
+from .engine import Options, run_and_collect
 
 
-def measure_presets(
+def study_of_presets(
     request: Request,
     presets: Sequence[str],
     seeds: range,
     timeout: str,
-    jobs: int | None,
     plugins: Sequence[Path] = (),
-) -> Results:
-    """Runs `request` under each preset. One that is named twice is measured against itself."""
+) -> Study:
+    """`request` under each preset. One that is named twice is measured against itself."""
     for key in filter(FIELDS.__contains__, request.settings):
         raise BadInputError(f"unknown setting '{key}'; it has an argument of its own")
     if "trace.file" in request.settings:
@@ -37,7 +34,7 @@ def measure_presets(
     for place, preset in enumerate(presets):
         copy = presets[: place + 1].count(preset)
         cases.append(Case(preset if copy == 1 else f"{preset} ({copy})", {"policy": Given(preset)}))
-    study = Study(
+    return Study(
         fixed={key: Given(value) for key, value in fixed.items()},
         axes={"policy": cases},
         series="policy",
@@ -45,7 +42,8 @@ def measure_presets(
         limits=Limits(seconds_of("timeout", timeout)),
         plugins=plugins,
     )
+
+
+def measure_without_store(study: Study, jobs: int | None) -> Results:
     with tempfile.TemporaryDirectory() as folder:
-        run_study(study, Path(folder), Options(jobs))
-        with read_store(Path(folder)) as store:
-            return collect(store, study)
+        return run_and_collect(study, Path(folder), Options(jobs))

@@ -9,13 +9,15 @@ from pathlib import Path
 from gmplab_analysis.errors import BadInputError
 from gmplab_analysis.output.files import Outputs
 from gmplab_analysis.output.terminal import note
+from gmplab_analysis.records.results import Results
 
 from ..host.installation import NATIVE, SIMULATED
 from ..plugins.source import Plugin, read_plugin
 from ..runners.client import Runners, plugin_label
 from ..store.database import FILE_NAME
 from ..store.gc_pause import gc_paused
-from ..store.store import EndedRun, Store, write_store
+from ..store.reading import collect
+from ..store.store import EndedRun, Store, read_store, write_store
 from ..study.model import Study
 from ..study.points import Point, plan, runners_needed, with_steps
 from .measure_check import MeasureCheck
@@ -125,6 +127,13 @@ def run_study(study: Study, folder: Path, options: Options | None = None) -> Swe
             too_wide=sum(schedule.repeats.too_wide for schedule in schedules),
             disturbed=sum(run.disturbed for run in runs),
         )
+
+
+def run_and_collect(study: Study, folder: Path, options: Options) -> Results:
+    run_study(study, folder, options)
+    with read_store(folder) as store:
+        # Only the stored study has the steps of an ablation, and only a file's study is stored.
+        return collect(store, (study.source.text and store.study()) or study)
 
 
 def runners_for(study: Study) -> Runners:

@@ -1,0 +1,1 @@
+"""Whether a comparison's verdicts survive other costs of the simulated machine."""
