@@ -17,4 +17,7 @@ function(gmplab_use_precompiled target name)
   target_precompile_headers(${target} REUSE_FROM gmplab-headers-${name})
 endfunction()
 
-gmplab_precompile(standard)
+# One for each platform, since a header serves only code that has the same flags.
+gmplab_precompile(native)
+gmplab_precompile(sim)
+target_compile_options(gmplab-headers-sim PRIVATE ${GMPLAB_METERING_FLAGS})

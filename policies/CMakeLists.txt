@@ -5,7 +5,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 foreach(platform IN LISTS GMPLAB_PLATFORMS)
   add_library(gmplab-policies-${platform} STATIC ${sources})
   target_link_libraries(gmplab-policies-${platform} PUBLIC gmplab-runtime-${platform})
-  gmplab_use_precompiled(gmplab-policies-${platform} standard)
+  gmplab_use_precompiled(gmplab-policies-${platform} ${platform})
 
   # Nothing refers to a policy, which registers itself, so the linker must be told to keep it.
   add_library(gmplab-library-${platform} INTERFACE)

@@ -33,7 +33,6 @@ gc::Status gc::status() {
 namespace detail {
 
 std::size_t ManagedType::next_index() {
-  // A simulated machine must not see this: only a type's first run in a process comes here.
   static std::atomic<std::size_t> types{0};
   return types++;
 }

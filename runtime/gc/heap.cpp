@@ -8,7 +8,6 @@ namespace gmplab::gc {
 namespace {
 
 constexpr std::size_t spans_per_arena = 128;
-constexpr std::size_t page = 4096;
 /// A G that needs a span sweeps this many at most before it grows the heap, which bounds its delay.
 constexpr int sweeps_per_refill = 16;
 
@@ -23,12 +22,6 @@ Span* pop(std::vector<Span*>& spans) {
   Span* last = spans.back();
   spans.pop_back();
   return last;
-}
-
-void note_first_use(std::byte* block) {
-  for (std::size_t n = 0; n < Span::bytes / page; ++n) platform::charge(platform::Cost::fresh_page);
-  platform::note_fresh(block, Span::bytes);
-  platform::note_resident(Span::bytes);
 }
 
 }  // namespace
@@ -66,7 +59,7 @@ Span& Heap::start_span(const detail::ManagedType& type) {
   std::byte* block = is_new ? carve() : reinterpret_cast<std::byte*>(pop(empty_));
   swept_.push_back(reinterpret_cast<Span*>(block));
   held.unlock();  // The first touch of a page takes far longer than anything else here.
-  if (is_new) note_first_use(block);
+  if (is_new) platform::note_first_use(block, Span::bytes);
   return *new (block) Span(type);
 }
 

@@ -31,7 +31,6 @@ bool Span::has_room() {
 }
 
 Span::Swept Span::sweep(Colour dead) {
-  platform::note_read(colours_.data(), colours_.size());
   Swept swept;
   for (std::size_t cell = 0; cell < colours_.size(); ++cell) {
     const Colour found = colours_[cell].peek();

@@ -2,6 +2,7 @@
 
 #include <gmplab/detail/value_move.hpp>
 #include <gmplab/run.hpp>
+#include <memory>
 #include <optional>
 #include <stdexcept>
 
@@ -104,10 +105,12 @@ Stats run_to_end(Scheduler& s, Watchdog& watchdog, const std::function<void()>& 
   Stats stats;
   TraceWriter trace(s);
   const OverflowTrap trap(s.stacks, running_g);
+  const platform::Metered from_here_on;
   const auto body = [&] { run_root(s, root, stats); };
   start(s, create_g(s.sysmon_actor, detail::ClosureSource::of(body), nullptr, site));
   serve_as_sysmon(s, watchdog);
 
+  const platform::Unmetered ending;
   watchdog.await_end_of_threads();
   stats.peak_memory = platform::peak_resident_memory();
   close_gate();
@@ -130,14 +133,17 @@ Stats run_to_end(Scheduler& s, Watchdog& watchdog, const std::function<void()>& 
 Stats run(const Config& config, std::function<void()> root, Site site) {
   const core::OnlyRun only;
   const core::ResolvedConfig resolved(config);
-  // These two are made on the machine, since a simulated one has to see their atomics being made.
-  std::optional<core::Scheduler> scheduler;
-  std::optional<core::Watchdog> watchdog;
+  // These two are made on the machine, whose clock they read.
+  std::unique_ptr<core::Scheduler> scheduler;
+  std::unique_ptr<core::Watchdog> watchdog;
   Stats stats;
 
   platform::Machine::Program program;
   program.main = [&] {
-    watchdog.emplace(scheduler.emplace(resolved), config.on_stall);
+    // Setting up depends on the host, and on which policies are linked in.
+    const platform::Unmetered setting_up;
+    scheduler = std::make_unique<core::Scheduler>(resolved);
+    watchdog = std::make_unique<core::Watchdog>(*scheduler, config.on_stall);
     stats = core::run_to_end(*scheduler, *watchdog, root, site);
   };
   program.stalled = [&](const std::string& cause) { watchdog->stall(cause); };

@@ -79,12 +79,12 @@ std::vector<Parameter> collector_parameters() {
                           "how long after a cycle sysmon forces the next; 0ns for never"),
       Parameter::integer("gc.batch", 512, 1, 1'000'000, "objects",
                          "the most that a marker traces before it shares its work and looks up"),
-      Parameter::duration("gc.cost.allocate", "20ns", "1ns", "1ms",
-                          "simulated: the computation in making an object"),
-      Parameter::duration("gc.cost.mark", "20ns", "1ns", "1ms",
-                          "simulated: the computation in tracing an object"),
-      Parameter::duration("gc.cost.sweep", "2ns", "1ns", "1ms",
-                          "simulated: the computation in sweeping an object's place"),
+      Parameter::duration("gc.cost.allocate", "0s", "0s", "1ms",
+                          "simulated: time that is added to making an object"),
+      Parameter::duration("gc.cost.mark", "0s", "0s", "1ms",
+                          "simulated: time that is added to tracing an object"),
+      Parameter::duration("gc.cost.sweep", "0s", "0s", "1ms",
+                          "simulated: time that is added to sweeping an object's place"),
   };
 }
 

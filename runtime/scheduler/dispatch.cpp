@@ -19,9 +19,6 @@ namespace {
 
 using Kind = Departure::Kind;
 
-/// About how much of its stack a G touches on the way out of a switch.
-constexpr std::size_t warm_stack_bytes = 4 * platform::cache_line;
-
 /// Ends the run with the exception that is being handled, if it is the first.
 [[gnu::noinline]] void end_with_exception(Scheduler& s, const G& g, const char* what) {
   fmt::print(stderr, "gmplab: G {} (spawned at {}:{}) failed: {}\n", g.id, g.file, g.line, what);
@@ -197,14 +194,11 @@ void mark_running(M& m, G& g) {
 bool prepare_to_run(M& m, Found found) {
   P& p = *m.p;
   G& g = *found.g;
-  platform::charge(platform::Cost::dispatch);
-  platform::note_write(&g, sizeof g);
   if (g.state != G::State::runnable) {
     fail(p.scheduler, policy::Kind::queue, "gave out G {}, which is not runnable", g.id);
   }
   if (g.frame == nullptr && !give_stack(p, g)) return false;
-  platform::note_stack(reinterpret_cast<std::byte*>(g.frame) - warm_stack_bytes,
-                       warm_stack_bytes + sizeof(Frame));
+  platform::note_switch(g.frame->context.stack_pointer(), platform::Access::read);
 
   if (!found.inherits_slice) p.tick.store(p.tick.peek() + 1, std::memory_order_relaxed);
   if (p.state.peek() != P::State::running) {
@@ -220,7 +214,9 @@ bool prepare_to_run(M& m, Found found) {
 /// Everything after the switch back from the M's G.
 void finish_run(M& m) {
   G& g = *std::exchange(m.g, nullptr);
-  if (!m.self.scheduler.stacks.intact(g.frame->stack)) {
+  platform::note_switch(g.frame->context.stack_pointer(), platform::Access::write);
+  // Whether stacks have canaries depends on the host.
+  if (const platform::Unmetered check; !m.self.scheduler.stacks.intact(g.frame->stack)) {
     report_overflow({g.id, g.site(), g.frame->stack});
   }
   finish_departure(m, g);
@@ -248,6 +244,7 @@ void run_gs(M& m, const Assignment& first) {
 }
 
 void depart(M& m, const Departure& departure) {
+  const platform::Metered scheduling;  // Even if this G's own code is not.
   G& g = *m.g;
   if (m.p != nullptr) m.p->timesheet.turn_to(Activity::scheduling);
   m.departure = departure;

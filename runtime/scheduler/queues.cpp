@@ -50,7 +50,6 @@ void push_shared(Actor& actor, int index, std::span<policy::G* const> gs, Reason
   LockedQueue& queue = shared_queue(actor.scheduler, index);
   log_queued(actor, Event::Kind::queued_shared, index, gs);
   for (std::size_t i = 0; i < gs.size(); ++i) {
-    if (gs.size() > 1) platform::note_write(gs[i], sizeof(policy::G));
     gs[i]->link = i + 1 < gs.size() ? gs[i + 1] : nullptr;
     static_cast<G*>(gs[i])->follower =
         i + lead < gs.size() ? static_cast<G*>(gs[i + lead]) : nullptr;
@@ -158,8 +157,6 @@ void push(Actor& actor, G& g, Place place, Reason reason) {
 }  // namespace
 
 [[gnu::flatten]] Place make_runnable(Actor& actor, G& g, Reason reason) try {
-  platform::charge(platform::Cost::ready);
-  platform::note_write(&g, sizeof(policy::G));
   mark_runnable(actor, g, reason);
 
   const Place place = actor.scheduler.policies.queue->place(actor.view(), g, reason);

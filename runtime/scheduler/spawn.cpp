@@ -34,7 +34,6 @@ std::uint32_t whole_kib(std::size_t bytes) {
 G& create_g(Actor& actor, detail::ClosureSource function, const GoOptions* options, Site site) {
   Scheduler& s = actor.scheduler;
   if (options != nullptr) check(s, *options);
-  platform::charge(platform::Cost::spawn);
   G& g = s.gs.take(actor.free_gs);
   try {
     function.fill(g.function);

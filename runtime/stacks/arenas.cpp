@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <gmplab/errors.hpp>
+#include <gmplab/platform/atomic.hpp>
 
 #include "platform/linux/footprint.hpp"
 
@@ -19,6 +20,7 @@ std::span<std::byte> Arenas::cut(std::size_t bytes) {
     const std::span<std::byte> arena = arenas_.emplace_back(size).bytes();
     if (mprotect(arena.data(), floor, PROT_NONE) != 0) throw OutOfMemory("a stack's guard");
     uncut_ = arena.subspan(floor);
+    platform::note_fresh(uncut_.data(), uncut_.size());
   }
   const std::span<std::byte> piece = uncut_.last(bytes);
   uncut_ = uncut_.first(uncut_.size() - bytes);
@@ -31,6 +33,7 @@ std::size_t whole_pages(std::size_t bytes) {
 }
 
 void release_memory(std::vector<std::span<std::byte>> stacks, std::size_t gap) {
+  const platform::Unmetered by_address;
   std::sort(stacks.begin(), stacks.end(), [](auto a, auto b) { return a.data() < b.data(); });
 
   // Each call interrupts every CPU that runs the process, so neighbours share one.

@@ -135,11 +135,10 @@ Stack StackPool::take_slowly(Cache& cache, std::size_t size) {
     hold.unlock();
     platform::note_fresh(stack.data(), size);
     platform::note_resident(model_page);
-    platform::charge(platform::Cost::fresh_page);
     return stack;
   }
   const std::span<std::byte> slot = shared_->arenas.cut(gap_for(guard_size_) + size);
-  if (has_canaries_) shared_->gaps->add(slot.last(size));
+  if (const platform::Unmetered guard; has_canaries_) shared_->gaps->add(slot.last(size));
   ++shared_->created;
   shared_->count_out(1);
   hold.unlock();
@@ -147,9 +146,9 @@ Stack StackPool::take_slowly(Cache& cache, std::size_t size) {
 }
 
 Stack StackPool::furnish(std::span<std::byte> slot, std::size_t size) {
-  platform::note_fresh(slot.last(size).data(), size);
   platform::note_resident(model_page + (size + guard_size_ + model_page) / model_entries_in_table);
-  platform::charge(platform::Cost::fresh_stack);
+  platform::charge(platform::Cost::guard);
+  const platform::Unmetered guard;  // Its kind depends on the host.
   shared_->guards.install(slot.first(slot.size() - size));
   return slot.last(size);
 }
@@ -175,7 +174,7 @@ void StackPool::trim() {
       shelf.unused = shelf.warm.size();
     }
   }
-  if (has_canaries_) {
+  if (const platform::Unmetered guard; has_canaries_) {
     // Releasing the idle stacks also empties the gaps between them, so those are checked first.
     Gaps& gaps = *shared_->gaps;
     if (gaps.any_of_next_overrun(gaps_checked_in_a_round) ||

@@ -2,7 +2,13 @@
 
 namespace gmplab::core {
 
-void Log::add(const Event& event) {
+Log::Log(Observer& observer, Track track)
+    : observer_(observer.tape || observer.missed ? &observer : nullptr), track_(track) {}
+
+void Log::add(Event::Kind kind, std::uint8_t detail, int p, int number, std::uint64_t g, Time now) {
+  Event event{kind, detail, p, number, track_, g, now};
+  if (!observer_->wants(event)) return;
+  if (now == never) event.time = platform::stamp();
   if (observer_->missed) observer_->missed->see(event);
   if (!observer_->tape) return;
   if (room_.empty()) room_ = observer_->tape->cut(event.time);

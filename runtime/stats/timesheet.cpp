@@ -17,13 +17,18 @@ constexpr Duration longest_typical = std::chrono::microseconds(50);
 
 constexpr std::size_t index_of(Activity activity) { return static_cast<std::size_t>(activity); }
 
-Event turn(Activity from, Activity to) {
+Event turned(Activity from, Activity to) {
   return {.kind = Event::Kind::turned,
           .detail = static_cast<std::uint8_t>(to),
           .number = static_cast<int>(from)};
 }
 
 }  // namespace
+
+[[gnu::flatten]] void Timesheet::turn_unmetered(Activity next) {
+  const platform::Unmetered watching;
+  turn(next);
+}
 
 [[gnu::flatten]] void Timesheet::begin_sample() {
   begin_timed(Activity::scheduling);
@@ -44,13 +49,13 @@ Event turn(Activity from, Activity to) {
   if (observer_.splits) {
     book(platform::stamp());
     weight_ = 1;
-    if (next != activity_ && observer_.wants(turn(activity_, next))) log_turn(next);
+    if (next != activity_ && observer_.wants(turned(activity_, next))) log_turn(next);
   }
   activity_ = next;
 }
 
 [[gnu::noinline]] void Timesheet::log_turn(Activity next) {
-  log_.note(turn(activity_, next), since_);
+  log_.note(turned(activity_, next), since_);
 }
 
 void Timesheet::book(Time now) {

@@ -27,7 +27,19 @@ class Timesheet {
   /// When it last read the clock: in an exact sheet, when the present activity began.
   Time since() const { return since_; }
 
-  void turn_to(Activity next) {
+  void turn_to(Activity next) { platform::is_metered ? turn_unmetered(next) : turn(next); }
+  /// Scheduling is about to take far longer than usual, which is not to be left to a sample.
+  void expect_delay() {
+    const platform::Unmetered watching;
+    if (activity_ == Activity::scheduling) begin_timed(Activity::scheduling);
+  }
+
+  /// After the run. It adds up to the window, less the time that the P was retired.
+  Split split(Time now) const;
+  std::uint64_t samples() const { return samples_; }
+
+ private:
+  [[gnu::always_inline]] void turn(Activity next) {
     if (next == Activity::scheduling && activity_ == Activity::running) {
       if (--until_sample_ == 0) [[unlikely]] {
         return begin_sample();
@@ -40,16 +52,8 @@ class Timesheet {
     }
     activity_ = next;
   }
-  /// Scheduling is about to take far longer than usual, which is not to be left to a sample.
-  void expect_delay() {
-    if (activity_ == Activity::scheduling) begin_timed(Activity::scheduling);
-  }
-
-  /// After the run. It adds up to the window, less the time that the P was retired.
-  Split split(Time now) const;
-  std::uint64_t samples() const { return samples_; }
-
- private:
+  /// Inlined into metered code, `turn` would call a hook for each of its steps.
+  void turn_unmetered(Activity next);
   void begin_sample();
   void begin_timed(Activity next);
   void log_turn(Activity next);

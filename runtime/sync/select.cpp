@@ -50,7 +50,8 @@ Operations keep_enabled(Operations operations) {
 
 [[gnu::noinline]] void shuffle(Operations operations) {
   if (operations.size() < 2) return;
-  thread_local Random outside_any_run(0);
+  // Constant, or the first simulated run of a process would pay for its initialiser.
+  constinit thread_local Random outside_any_run(0);
   const core::Caller caller;
   Random& random = caller.actor() != nullptr ? caller.actor()->select_random : outside_any_run;
   for (int last = static_cast<int>(operations.size()) - 1; last > 0; --last) {
@@ -97,6 +98,7 @@ void withdraw(Operation& operation) {
 }  // namespace
 
 [[gnu::noinline]] std::uint64_t next_rank() {
+  const platform::Unmetered shared_by_all_runs;
   // Threads draw in blocks, so that making a channel writes to nothing shared.
   constexpr std::uint64_t block = 1 << 16;
   static std::atomic<std::uint64_t> drawn = 0;

@@ -35,7 +35,7 @@ endfunction()
 
 set(usual_runs --seed 0 --seeds 4000)
 
-set(stuck "(wake-up is lost|is stranded|deadlock)")
+set(stuck "(wake-up is lost|is stranded|deadlock|no P has run one)")
 gmplab_expect_caught(no-second-look idle.cpp "${stuck}" ${usual_runs})
 gmplab_expect_caught(no-successor search.cpp "${stuck}" ${usual_runs})
 gmplab_expect_caught(blind-handoff handoff.cpp "${stuck}" ${usual_runs})
@@ -52,7 +52,7 @@ endfunction()
 gmplab_expect_caught_in(skips-former-p idle.cpp
   --policy gmp --set spin.wake=eager --procs 2 --scenario rendezvous --seeds 3000)
 gmplab_expect_caught_in(quiet-inbox idle.cpp
-  --policy gmp --set queue=partitioned --set spin=never --procs 3 --scenario bursts --seeds 1000)
+  --policy gmp --set queue=partitioned --set spin=never --procs 3 --scenario bursts --seeds 4000)
 
 # The updates of the idle and spinner counts, just before this fence, are barriers too.
 gmplab_add_mutant(no-consumer-barrier idle.cpp)

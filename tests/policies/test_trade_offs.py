@@ -10,6 +10,8 @@ SPREAD_TREE = "tree --procs 32 .depth=12 .grain=2us placement=scatter"
 PAIR = "pingpong --procs 4 .rounds=1000"
 CHAIN = "pipeline --procs 8 .items=300 .grain=2us"
 SERVER = "requests --procs 16 .count=30000 .warmup=2ms .load=0.8"
+# One generator cannot look at two Ps and wake one as often as SERVER's requests arrive.
+ROUTED = f"{SERVER} .mean=100us"
 MIXED = "requests --procs 4 .count=10000 .load=0.7 .mean=10us .service=bimodal .long_ratio=1000"
 ALIKE = "requests --procs 8 .count=1000 .warmup=2ms .load=0.7 .service=fixed .mean=50us"
 FANS = "requests --procs 8 .count=2000 .warmup=2ms .load=0.85 .mean=100us .fanout=4"
@@ -33,8 +35,8 @@ CASES = [
     (MIXED, "latency_p99_ns", "shinjuku-like", "global", 10),
     (ALIKE, "latency_p99_ns", "global", "shinjuku-like", 1.5),
     (SERVER, "latency_p99_ns", "global", "shinjuku-like", 10),
-    (SERVER, "latency_p99_ns", "partitioned queue=two-choices", "partitioned", 1.5),
-    (SERVER, "latency_p99_ns", "gmp .arrive=random", "partitioned queue=two-choices", 1.2),
+    (ROUTED, "latency_p99_ns", "partitioned queue=two-choices", "partitioned", 1.5),
+    (ROUTED, "latency_p99_ns", "gmp .arrive=random", "partitioned queue=two-choices", 1.2),
     (PAIR, "wall_ns", "gmp", "partitioned queue=two-choices", 10),
     (PAIR, "wall_ns", "gmp", "gm", 10),
     (FANS, "latency_p99_ns", "gmp", "gmp queue=self-tuning", 1.2),

@@ -20,6 +20,10 @@ struct Case {
 
 /// In order of name.
 const std::vector<Case> small_cases{
+    {"channel", {{"items", "200"}, {"slots", "3"}}, "/metrics/ops", 200},
+    {"compute", {{"kernel", "hash-map"}, {"tasks", "3"}, {"size", "100"}}, "/result/right", 3},
+    {"contend", {{"operation", "futex-lock"}, {"duration", "20us"}}, "/result/lost", 0},
+    {"divide", {{"problem", "matrix"}, {"levels", "5"}}, "/result/right", 1024},
     {"fib", {{"n", "13"}}, "/result/value", 233},
     {"gc",
      {{"count", "200"},

@@ -17,6 +17,10 @@ from gmplab_analysis.errors import LabError, explain
 
 from .cache import digest_of
 
+# Rows of `nm --format=sysv`.
+_MERGEABLE = r"^(?!_ZT[IS])([^\s|]+) *\|\w+\| *(?:[WVu] *\||n *\|.*\|\.group)"
+_STANDARD_FUNCTION = r"^(_ZN?K?St[^\s|]+) *\|\w+\| *(?:W *\||n *\|.*\|\.group)"
+
 
 class RejectedError(Exception):
     """The compiler or the linker failed. The message is what it printed."""
@@ -73,9 +77,11 @@ class Toolchain:
         A linker silently keeps one of the definitions that share a name. An edited copy of a
         built-in policy's header, or of another plugin, would then run the original's code.
         What the runtime defines stays shared, as the core recognises a default hook by its
-        address. So do the identities of types, through which plugins cooperate.
+        address. So do the identities of types, through which plugins cooperate. Functions of the
+        standard library do not, since the runtime's copy may be one that is not metered.
         """
         own = self._mergeable_symbols(object_file) - self._mergeable_symbols(self._runtime)
+        own |= self._symbols(object_file, _STANDARD_FUNCTION)
         if not own:
             return  # objcopy refuses an empty list.
         renames = object_file.with_suffix(".renames")
@@ -89,6 +95,9 @@ class Toolchain:
             "-Wl,--whole-archive",
             *self._whole,
             "-Wl,--no-whole-archive",
+            # Once before the plugins too, so that they cannot change which copy of a template the
+            # rest of the program gets. A simulated machine meters some copies and not others.
+            self._runtime,
             *objects,
             self._runtime,
             *self._dependencies,
@@ -98,8 +107,10 @@ class Toolchain:
 
     def _mergeable_symbols(self, file: Path) -> set[str]:
         """Its weak and unique symbols and the names of their groups, without those of types."""
+        return self._symbols(file, _MERGEABLE)
+
+    def _symbols(self, file: Path, row: str) -> set[str]:
         table = self._inspect("nm", "--defined-only", "--format=sysv", file)
-        row = r"^(?!_ZT[IS])([^\s|]+) *\|\w+\| *(?:[WVu] *\||n *\|.*\|\.group)"
         return set(re.findall(row, table, re.MULTILINE))
 
     def _shared_libraries(self) -> list[str]:

@@ -144,7 +144,7 @@ Duration turn_for(const Config& config) {
 }
 
 [[noreturn]] void conclude_stalled(std::string report) {
-  HookCall::blame_any_that_is_stuck();
+  HookCall::blame_any_that_is_stuck(report);
   if (const std::string_view prefix = "stall: "; report.starts_with(prefix)) {
     report.erase(0, prefix.size());
   }

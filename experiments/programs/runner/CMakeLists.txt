@@ -6,7 +6,7 @@ add_library(gmplab-runner OBJECT ${sources})
 target_compile_features(gmplab-runner PRIVATE cxx_std_20)
 target_include_directories(gmplab-runner PRIVATE .. "${PROJECT_SOURCE_DIR}/runtime/include")
 target_link_libraries(gmplab-runner PRIVATE fmt::fmt nlohmann_json::nlohmann_json OpenSSL::Crypto)
-gmplab_use_precompiled(gmplab-runner standard)
+gmplab_use_precompiled(gmplab-runner native)
 # JSON is slow to optimise, and none of it is timed.
 set_source_files_properties(answers.cpp command.cpp
   PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)

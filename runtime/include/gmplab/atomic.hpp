@@ -4,12 +4,9 @@
 
 namespace gmplab {
 
-/// An atomic for programs and policies. A simulated machine charges for its cache misses, and
-/// cannot see a std::atomic at all.
+/// An atomic for programs and policies. It costs a simulated machine what a std::atomic does.
+/// Unlike that, its stores can linger in the tester's store buffers.
 template <class T>
-class alignas(platform::lone_atomic_alignment) Atomic : public platform::Atomic<T> {
- public:
-  using platform::Atomic<T>::Atomic;
-};
+using Atomic = platform::Atomic<T>;
 
 }  // namespace gmplab

@@ -23,15 +23,12 @@ namespace detail {
 /// What the copies of a channel share. Its lock guards all of it.
 template <class T>
 struct Channel : Selectable {
-  explicit Channel(std::size_t capacity) : buffer(capacity) {
-    platform::charge(platform::Cost::allocate);
-  }
+  explicit Channel(std::size_t capacity) : buffer(capacity) {}
 
   // These two set `partner` if they served a waiting G, which the caller must then wake.
 
   /// False if the send has to wait. `value` is then untouched.
   bool offer(T& value, Candidate*& partner) {
-    platform::charge(platform::Cost::channel);
     [[maybe_unused]] const ValueMoveFor<T> moving{};
     if (closed) throw ClosedChannel("send on a closed channel");
     partner = claim_oldest(receivers);
@@ -47,7 +44,6 @@ struct Channel : Selectable {
 
   /// False if the receive has to wait. `value` stays empty if the channel is closed and drained.
   bool collect(std::optional<T>& value, Candidate*& partner) {
-    platform::charge(platform::Cost::channel);
     [[maybe_unused]] const ValueMoveFor<T> moving{};
     if (size > 0) pop(value);
     partner = claim_oldest(senders);

@@ -6,7 +6,7 @@ namespace gmplab {
 
 /// A condition variable for Gs. Waiters are woken in order of arrival, and never without a cause.
 /// It can be destroyed once all of them have been signalled.
-class alignas(platform::lone_atomic_alignment) Cond {
+class Cond {
  public:
   Cond() = default;
   Cond(const Cond&) = delete;

@@ -120,6 +120,7 @@ template <class T>
 const ManagedType& managed_type() {
   static_assert(sizeof(T) <= gc::max_object_size, "a managed object can have 16 KiB at most");
   static_assert(alignof(T) <= platform::cache_line, "a managed object is aligned to 64 at most");
+  const platform::Unmetered shared_by_all_runs;
   static const ManagedType type = [] {
     ManagedType made{ManagedType::next_index(), sizeof(T), nullptr, nullptr};
     if constexpr (requires(const T& object, const gc::Tracer& tracer) { object.trace(tracer); }) {

@@ -10,7 +10,7 @@ namespace gmplab {
 /// to the front of the line if it loses. If it has by then waited for longer than
 /// `mutex.starvation`, each unlock hands the mutex to the first in line, until the line is empty or
 /// its first has not waited that long.
-class alignas(platform::lone_atomic_alignment) Mutex {
+class Mutex {
  public:
   Mutex() = default;
   Mutex(const Mutex&) = delete;

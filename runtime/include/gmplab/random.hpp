@@ -9,7 +9,8 @@ namespace gmplab {
 class Random {
  public:
   /// Generators with one seed and different streams are independent.
-  explicit Random(std::uint64_t seed, std::uint64_t stream = 0) : state_(mix(mix(seed) + stream)) {}
+  constexpr explicit Random(std::uint64_t seed, std::uint64_t stream = 0)
+      : state_(mix(mix(seed) + stream)) {}
 
   std::uint64_t next() { return mix(state_ += 0x9e3779b97f4a7c15U); }
 

@@ -24,7 +24,7 @@ class Region {
   std::byte* data() const { return memory_.get(); }
   std::size_t size() const { return memory_ ? memory_.get_deleter().bytes : 0; }
 
-  /// The memory as an array. A simulated machine charges for `touch`, not for using this.
+  /// The memory as an array.
   template <class T>
   std::span<T> as() const {
     static_assert(std::is_trivially_copyable_v<T>);
@@ -39,9 +39,8 @@ class Region {
   std::unique_ptr<std::byte, Unmap> memory_;
 };
 
-/// Reads, or rewrites unchanged, every cache line that these bytes lie on. A simulated machine
-/// charges by where each was last used and by its home. For data races it counts as an access to
-/// these bytes alone. Throws std::out_of_range if they are not all in the region.
+/// Reads, or rewrites unchanged, every cache line that these bytes lie on. For data races it counts
+/// as an access to these bytes alone. Throws std::out_of_range if they are not all in the region.
 void touch(const Region& region, std::size_t offset, std::size_t bytes, Access access);
 
 inline void touch(const Region& region, Access access = Access::write) {

@@ -8,7 +8,7 @@ namespace gmplab {
 /// A lock for one writer or any number of readers. It works with std::lock_guard and
 /// std::shared_lock. As in Go, neither side starves: a waiting writer keeps new readers out, and
 /// the readers that waited for one writer go before the next. So a reader must not lock it again.
-class alignas(platform::lone_atomic_alignment) RWMutex {
+class RWMutex {
  public:
   RWMutex() = default;
   RWMutex(const RWMutex&) = delete;

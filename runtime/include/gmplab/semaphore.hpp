@@ -7,7 +7,7 @@ namespace gmplab {
 
 /// A count of permits. Waiters are served strictly in order of arrival, so one that wants many is
 /// not overtaken by those that want few. A negative number throws std::invalid_argument.
-class alignas(platform::lone_atomic_alignment) Semaphore {
+class Semaphore {
  public:
   explicit Semaphore(std::int64_t permits);
   Semaphore(const Semaphore&) = delete;

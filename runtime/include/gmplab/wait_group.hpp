@@ -9,7 +9,7 @@ namespace gmplab {
 
 /// Waits for a number of things to finish. It can be used again once its waiters have returned,
 /// and destroyed as soon as they have.
-class alignas(platform::lone_atomic_alignment) WaitGroup {
+class WaitGroup {
  public:
   WaitGroup() = default;
   explicit WaitGroup(std::int64_t count) : state_(count * one) {}

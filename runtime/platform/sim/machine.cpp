@@ -53,6 +53,7 @@ class Multicore final : public platform::Machine {
   void execute(const Settings& settings, std::uint64_t seed, const Program& program) override {
     Simulation simulation(topology(), settings, seed);
     tested_ = simulation.model.tester.random_interleaving;
+    ignored_ = Model::ignored(settings);
     simulation.run(program);
     counters_ = simulation.counters();
   }
@@ -68,14 +69,17 @@ class Multicore final : public platform::Machine {
   std::map<std::string, std::uint64_t> counters() const override { return counters_; }
 
   std::vector<std::string> flags() const override {
-    if (tested_) return {"random_interleaving"};
-    return {};
+    std::vector<std::string> flags;
+    if (tested_) flags.emplace_back("random_interleaving");
+    for (const std::string& key : ignored_) flags.push_back("no_effect:" + key);
+    return flags;
   }
 
  private:
   std::string name_;
   Blueprint blueprint_;
   bool tested_ = false;
+  std::vector<std::string> ignored_;
   std::map<std::string, std::uint64_t> counters_;
 };
 

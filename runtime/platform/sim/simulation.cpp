@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 #include <sys/mman.h>
+#include <sys/single_threaded.h>
+#include <gmplab/platform/thread.hpp>
 
 #include <algorithm>
 #include <gmplab/platform/sim.hpp>
@@ -12,33 +14,35 @@
 #include "platform/linux/signal_stack.hpp"
 
 namespace gmplab::sim {
+namespace {
+
+/// The word of the thread that is running: a simulated one in a run, and otherwise the host's.
+constinit thread_local void* running_word = nullptr;
+
+}  // namespace
 
 Simulation::Simulation(const Topology& topology, const Settings& settings, std::uint64_t seed)
     : model(settings),
       layout(topology),
       chance(model, seed),
-      caches(layout, model, chance),
-      evictions(layout, model),
-      regions(layout, model),
-      stacks(layout, model),
-      faults(layout, model),
+      memory(layout, model, chance, [this] { add_resident(AddressSpace::page_size); }),
       kernel(layout, model, agenda_) {
+  // Natively a run has threads, so the C++ library counts references with atomics. Here too.
+  __libc_single_threaded = 0;
   if (present_here != nullptr) throw std::logic_error("a simulated run cannot start another");
   present_here = this;
   peak_resident_here = 0;
-  has_store_buffers = model.tester.store_buffers;
 }
 
-Simulation::~Simulation() {
-  present_here = nullptr;
-  has_store_buffers = false;
-}
+Simulation::~Simulation() { present_here = nullptr; }
 
 [[gnu::always_inline]] inline void Simulation::hand_over(core::Context& from, core::Context& to) {
   const int own_errno = errno_;
   void* const own_word = running_word;
   void* const own_second_word = platform::second_thread_word;
+  const std::uint64_t own_history = predictor.history;
   from.switch_to(to);
+  predictor.history = own_history;
   running_word = own_word;
   platform::second_thread_word = own_second_word;
   errno_ = own_errno;
@@ -85,7 +89,7 @@ void Simulation::run(const Program& program) {
   const Fiber& main = create(body, std::move(inside), now_);
 
   while (main.state != Fiber::State::ended) {
-    if (!out_of_budget_.empty()) stall(program, out_of_budget_);
+    if (!reason_to_stop_.empty()) stall(program, reason_to_stop_);
     if (awake_ == 0 && reports_rest_) program.at_rest();
     Fiber* next = next_to_run();
     if (next == nullptr) stall(program, "every thread is blocked, and none has a timeout");
@@ -98,7 +102,9 @@ void Simulation::run(const Program& program) {
 }
 
 void Simulation::stall(const Program& program, const std::string& reason) {
+  void* const own_word = std::exchange(running_word, word_of_refused_thread_);
   if (program.stalled) program.stalled(reason);
+  running_word = own_word;
   throw std::runtime_error("the simulated machine has stalled: " + reason);
 }
 
@@ -116,22 +122,25 @@ void Simulation::stall(const Program& program, const std::string& reason) {
 [[gnu::noinline]] void Simulation::intervene() {
   const std::uint64_t stuck_at = progress_at_ + model.budget.events_per_dispatch;
   if (events_ >= model.budget.events) {
-    out_of_budget_ = fmt::format("the run has made {} platform calls (machine.budget.events)",
-                                 model.budget.events);
-  } else if (events_ >= stuck_at) {
-    out_of_budget_ = fmt::format(
-        "threads have made {} platform calls with no G dispatched and no work done "
-        "(machine.budget.events_per_dispatch)",
-        model.budget.events_per_dispatch);
+    give_up(fmt::format("the run has made {} platform calls (machine.budget.events)",
+                        model.budget.events));
   }
-  if (!out_of_budget_.empty()) running_->context.switch_to(host_);
+  if (events_ >= stuck_at) {
+    give_up(
+        fmt::format("threads have made {} platform calls with no G dispatched and no work done "
+                    "(machine.budget.events_per_dispatch)",
+                    model.budget.events_per_dispatch));
+  }
 
   if (!model.tester.random_interleaving && !model.tester.store_buffers) {
     intervene_at_ = std::min(model.budget.events, stuck_at);
     return;
   }
+  const bool drains = !running_->buffer.empty() && chance.drains();
+  const bool drains_first = drains && chance.coin();
+  if (drains_first) commit_oldest_store();
   spend(model.tester.random_interleaving ? chance.delay() : 0);
-  if (!running_->buffer.empty() && chance.drains()) commit_oldest_store();
+  if (drains && !drains_first) commit_oldest_store();
 }
 
 Fiber& Simulation::create(std::function<void()> body, std::vector<int> allowed, Tick when) {
@@ -141,6 +150,7 @@ Fiber& Simulation::create(std::function<void()> body, std::vector<int> allowed, 
   }
   Fiber& thread = threads_[free_numbers_.back()].emplace();
   mprotect(thread.stack.bytes().data(), platform::page_size(), PROT_NONE);  // Its guard.
+  memory.forget(thread.stack.bytes().data(), thread.stack.bytes().size());
   thread.number = free_numbers_.back();
   free_numbers_.pop_back();
   thread.body = std::move(body);
@@ -161,9 +171,15 @@ core::Context& Simulation::start(void* fiber) {
   errno = 0;
   running_word = nullptr;
   platform::second_thread_word = nullptr;
-  std::exchange(thread.body, nullptr)();
-
   Simulation& machine = *live_here;
+  machine.leave();
+  set_metered(true);
+  std::exchange(thread.body, nullptr)();
+  set_metered(false);
+
+  machine.is_inside_ = true;
+  machine.meter.atomic_limit = -1;
+  thread.clock += take_ticks(machine.meter.spent);
   machine.enter();
   machine.drain();
   machine.spend(machine.model.kernel.call);
@@ -197,10 +213,12 @@ void Simulation::wake(Fiber& thread, Tick delay) {
 
 void Simulation::watch(const void* word, Tick until, bool deadline) {
   Fiber& caller = *running_;
-  Line& line = lines.open(lines.at(word));
+  Line& line = memory.watch(caller, word);
+  caller.watched = &line;
+  caller.watch_index = watchers_.size();
+  watchers_.emplace_back(&line, &caller);
+
   const Tick began = caller.clock;
-  caller.watched = word;
-  caller.next_watcher = std::exchange(line.watchers, &caller);
   caller.spinning = deadline;
   caller.clock = std::max(caller.clock, until);
   set_resting(caller, true);
@@ -209,46 +227,56 @@ void Simulation::watch(const void* word, Tick until, bool deadline) {
   set_resting(caller, false);
   caller.spinning = false;
   caller.clock = std::max(caller.clock, began);  // It may have been ahead of the writer.
-  if (std::exchange(caller.watched, nullptr) == nullptr) return;
-  Fiber** link = &line.watchers;
-  while (*link != &caller) link = &(*link)->next_watcher;
-  *link = caller.next_watcher;
+  if (caller.watched != nullptr) stop_watching(caller);
 }
 
-void Simulation::alert_watchers(Line& line) {
-  for (Fiber* thread = std::exchange(line.watchers, nullptr); thread != nullptr;
-       thread = thread->next_watcher) {
-    thread->watched = nullptr;
-    set_resting(*thread, false);
-    if (thread->state == Fiber::State::queued) {
-      thread->clock = thread->since;
+void Simulation::stop_watching(Fiber& thread) {
+  --std::exchange(thread.watched, nullptr)->watchers;
+  watchers_.back().second->watch_index = thread.watch_index;
+  watchers_[thread.watch_index] = watchers_.back();
+  watchers_.pop_back();
+}
+
+[[gnu::noinline]] void Simulation::alert_watchers(Line& line) {
+  for (std::size_t index = watchers_.size(); index-- > 0;) {
+    if (watchers_[index].first != &line) continue;
+    Fiber& thread = *watchers_[index].second;
+    stop_watching(thread);
+    set_resting(thread, false);
+    if (thread.state == Fiber::State::queued) {
+      thread.clock = thread.since;
     } else {
-      thread->clock = now_;
-      agenda_.set(thread->number, now_);
+      thread.clock = std::min(thread.clock, running_->clock);
+      agenda_.set(thread.number, thread.clock);
     }
   }
 }
 
-[[gnu::noinline]] void Simulation::write_shared_line(LineTable::Entry entry) {
-  if (entry.adopt(running_->cpu)) return;
-  Line& line = lines.open(entry);
-  if (!caches.hits(line, running_->cpu, Access::write)) claim(line);
-  publish(line);
-  lines.close_if_quiet(entry);
+void Simulation::use(const void* start, std::size_t bytes, Access access) {
+  if (bytes == 0) return;
+  use(start, access);
+  if (memory.is_thread_local(start)) return;
+  const auto* const first = static_cast<const std::byte*>(start);
+  const std::size_t line = memory.line_size_at(start);
+  for (std::size_t at = line - reinterpret_cast<std::uintptr_t>(start) % line; at < bytes;
+       at += line) {
+    publish(memory.stream(*running_, first + at, access), access);
+  }
 }
 
-void Simulation::claim(Line& line) {
-  Fiber& caller = *running_;
-  const Tick asked = caller.clock;
-  // A store does wait for earlier writers, or a loop of stores could book the line far ahead.
-  caller.clock = std::max(asked, line.free_at);
-  const Tick arrival = caches.request(line, caller.cpu, Access::write, asked);
-  caller.stores_done = std::max(caller.stores_done, arrival);
-  caches.deliver(line, caller.cpu, Access::write);
+void Simulation::refuse(std::string reason) {
+  word_of_refused_thread_ = running_word;
+  give_up(std::move(reason));
+}
+
+void Simulation::give_up(std::string reason) {
+  reason_to_stop_ = std::move(reason);
+  running_->context.switch_to(host_);
+  std::abort();  // The host never comes back.
 }
 
 [[gnu::noinline]] void Simulation::commit_oldest_store() {
-  write_behind(lines.at(running_->buffer.commit_oldest()));
+  use(running_->buffer.commit_oldest(), Access::write);
 }
 
 void Simulation::set_resting(Fiber& thread, bool resting) {
@@ -262,13 +290,14 @@ void Simulation::add_resident(std::int64_t bytes) {
 
 std::map<std::string, std::uint64_t> Simulation::counters() const {
   std::map<std::string, std::uint64_t> counted{{"machine_events", events_}};
-  caches.report(counted);
-  evictions.report(counted);
-  regions.report(counted);
-  stacks.report(counted);
-  faults.report(counted);
+  counted["machine_blocks"] = meter.blocks;
+  counted["machine_mispredictions"] = meter.mispredictions;
+  memory.report(counted);
   kernel.report(counted);
   return counted;
 }
 
 }  // namespace gmplab::sim
+
+void* gmplab::platform::thread_word() noexcept { return sim::running_word; }
+void gmplab::platform::set_thread_word(void* word) noexcept { sim::running_word = word; }

@@ -56,14 +56,12 @@ detail::Waiter::Waiter() : g(running_m("waiting").g) {}
 
 [[gnu::flatten]] void detail::park(Lock& held, WaitReason reason) {
   M& m = *core::current_m();
-  platform::charge(platform::Cost::park);
   m.g->waits_for = reason;
   depart(m, {.kind = Departure::Kind::park, .lock = &held});
 }
 
 [[gnu::flatten]] void detail::Baton::wait(WaitReason reason) {
   M& m = running_m("waiting");
-  platform::charge(platform::Cost::park);
   m.g->waits_for = reason;
   depart(m, {.kind = Departure::Kind::await_baton, .baton = this});
 }

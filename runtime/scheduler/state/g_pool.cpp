@@ -27,7 +27,6 @@ G& GPool::take(Stock& stock) {
   }
   G& g = stock.pop();
   if (stock.top_ != nullptr) stock.top_->prefetch();
-  platform::note_write(&g, sizeof g);
   static_cast<policy::G&>(g) = {.id = ++stock.next_id_};
   return g;
 }
@@ -44,20 +43,17 @@ void GPool::give(Stock& stock, G& g) {
 [[gnu::noinline]] void GPool::balance(Stock& stock) {
   if (stock.size_ > 1) spill(stock, stock.size_ - 1);
   if (stock.size_ > 0) return;
-  platform::note_write(&batches_, sizeof batches_);
   if (batches_.empty()) return;
   stock.push(batches_.back().pop());
   if (batches_.back().size_ == 0) batches_.pop_back();
 }
 
 [[gnu::noinline]] void GPool::spill(Stock& stock, int count) {
-  platform::note_write(&batches_, sizeof batches_);
   if (batches_.empty() || batches_.back().size_ + count > batch_) batches_.emplace_back();
   for (int i = 0; i < count; ++i) batches_.back().push(stock.pop());
 }
 
 bool GPool::take_batch(Stock& stock) {
-  platform::note_write(&batches_, sizeof batches_);
   if (batches_.empty()) return false;
   stock.top_ = batches_.back().top_;
   stock.size_ = batches_.back().size_;
@@ -83,13 +79,7 @@ void GPool::add_slab() {
   carved_ += count;
   held.unlock();  // The first touch of a page takes far longer than anything else here.
 
-  constexpr std::size_t page = 4096;
-  const std::size_t bytes = count * sizeof(G);
-  for (std::size_t n = from / page; n < (from + bytes) / page; ++n) {
-    platform::charge(platform::Cost::fresh_page);
-  }
-  platform::note_fresh(memory, bytes);
-  platform::note_resident(static_cast<std::ptrdiff_t>(bytes));
+  platform::note_resident(static_cast<std::ptrdiff_t>(count * sizeof(G)));
   for (int i = count - 1; i >= 0; --i) stock.push(*new (memory + i * sizeof(G)) G);
 }
 

@@ -14,17 +14,13 @@ namespace gmplab::core {
 class alignas(platform::cache_line) IdleLists {
  public:
   void add(P& p, const HeldIdleLock& /*held*/) {
-    platform::note_write(&ps_, sizeof ps_);
     ps_.push_back(&p);
     p.state.store(P::State::idle);
     empty_ps_.set(p.id);
     for (Group* group : p.groups) group->idle.fetch_add(1);
   }
 
-  void add(M& m, const HeldIdleLock& /*held*/) {
-    platform::note_write(&ps_, sizeof ps_ + sizeof ms_);
-    ms_.push_back(&m);
-  }
+  void add(M& m, const HeldIdleLock& /*held*/) { ms_.push_back(&m); }
 
   /// The latest idle P for which `wanted` is true, or null.
   template <class Wanted>
@@ -32,7 +28,6 @@ class alignas(platform::cache_line) IdleLists {
     const auto found = std::find_if(ps_.rbegin(), ps_.rend(), wanted);
     if (found == ps_.rend()) return nullptr;
     P& p = **found;
-    platform::note_write(&ps_, sizeof ps_);
     ps_.erase(std::next(found).base());
     p.state.store(P::State::searching);
     empty_ps_.clear(p.id);
@@ -43,7 +38,6 @@ class alignas(platform::cache_line) IdleLists {
   /// The latest idle M whose thread is already on the CPUs of `p`; else the latest; else null.
   M* take_m_for(const P& p, const HeldIdleLock& /*held*/) {
     if (ms_.empty()) return nullptr;
-    platform::note_write(&ps_, sizeof ps_ + sizeof ms_);
     auto found =
         std::find_if(ms_.rbegin(), ms_.rend(), [&](const M* m) { return m->binding == p.binding; });
     if (found == ms_.rend()) found = ms_.rbegin();
@@ -56,7 +50,9 @@ class alignas(platform::cache_line) IdleLists {
 
   /// If the M that last held `p` is idle, it will be the next to be taken.
   void prefer_former_m(const P& p, const HeldIdleLock& /*held*/) {
-    std::ranges::stable_partition(ms_, [&](const M* m) { return m->last_p != &p; });
+    const auto former =
+        std::find_if(ms_.rbegin(), ms_.rend(), [&](const M* m) { return m->last_p == &p; });
+    if (former != ms_.rend()) std::rotate(ms_.rbegin(), former, std::next(former));
   }
 
   std::span<P* const> ps(const Unchanging& /*proof*/) const { return ps_; }

@@ -94,7 +94,7 @@ def test_strict_fails_for_what_is_by_design(lab):
         ("steal=misspells", "exception", r"`constructor` threw: .*'msot'"),
         ("steal=crashes", "crash", r"`on_steal` crashed: Segmentation fault"),
         ("steal=exits", "crash", r"`on_steal` called exit"),
-        ("steal=blocks", "hang", r"`on_steal` does not return"),
+        ("steal=blocks", "hang", r"`on_steal` does not return: .*std::mutex"),
         ("steal=loops", "hang", r"`on_steal` does not return"),
         ("placement=one-set", "bad answer", r"`place` returned 1 sets of CPUs for 4 Ps"),
     ],

@@ -126,6 +126,39 @@ def test_a_copy_of_a_built_in_policy_needs_another_name_and_then_gives_the_same_
     assert not is_used(offered, built_in)
 
 
+SLOW_HOOK = """
+    #include <gmplab/policy.hpp>
+    #include <map>
+    #include <vector>
+    using namespace gmplab;
+    std::map<std::string, std::vector<int>> data_of_its_own = {{"a", std::vector<int>(1000)}};
+    struct Slow : policy::TunableSteal {
+      explicit Slow(const policy::Setup& setup)
+          : TunableSteal(setup), rounds(setup.settings.count("rounds")) {}
+      int victim(const policy::View& view, int, int step) override {
+        for (int i = 0; i < rounds; ++i) asm volatile("" : "+r"(i));
+        return step < view.procs() ? (view.p() + step) % view.procs() : none;
+      }
+      int rounds;
+    };
+    const Parameter rounds = Parameter::integer("rounds", 0, 0, 1000000, "", "");
+    const policy::Register<Slow> slow("slow", "", {rounds});
+"""
+
+
+def test_a_hook_costs_what_its_code_does_and_nothing_while_it_is_unused(lab):
+    write({"slow.cpp": SLOW_HOOK})
+    line = "run pipeline --machine xeon-2s --procs 8 --set workload.items=200 --json"
+    (alone,) = lab(line).records
+    (beside,) = lab(f"{line} --plugin slow.cpp").records
+    assert (beside["metrics"], beside["counters"]) == (alone["metrics"], alone["counters"])
+
+    line += " --plugin slow.cpp --set steal=slow"
+    (quick,) = lab(line).records
+    (slow,) = lab(f"{line} --set steal.rounds=200000").records
+    assert slow["metrics"]["wall_ns"] > 1.5 * quick["metrics"]["wall_ns"]
+
+
 def test_plugins_whose_classes_share_a_name_each_run_their_own_code(lab):
     source = """
         #include <gmplab/policy/steal.hpp>

@@ -101,7 +101,10 @@ void HookCall::on_tick(int /*signal*/) {
   if (ticks > most_ticks_in_a_trial) conclude(Ending::hang, "the run took the host over a minute");
 }
 
-void HookCall::blame_any_that_is_stuck() {
+void HookCall::blame_any_that_is_stuck(std::string_view report) {
+  if (const HookCall* hook = running(); hook != nullptr && hook->thread_ != nullptr) {
+    hook->blame_accident(Ending::hang, "does not return: ", report);
+  }
   for (const HookCall* hook = newest; hook != nullptr; hook = hook->older_) {
     const int age = ticks - hook->began_;
     if (age > 2 && age > ticks / 2) hook->blame_accident(Ending::hang, "does not return");

@@ -42,8 +42,9 @@ class HookCall {
   static void set_traps();
   /// The run has started. A BadInput is now a fault, and no longer a way to refuse the settings.
   static void note_start();
-  /// For a run that has stalled: ends the trial if some call has lasted for most of it.
-  static void blame_any_that_is_stuck();
+  /// For a run that has stalled: ends the trial if the machine has refused a wait of some call, or
+  /// if one has lasted for most of the run.
+  static void blame_any_that_is_stuck(std::string_view report);
 
  private:
   static const HookCall* running();

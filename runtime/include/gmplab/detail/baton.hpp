@@ -7,7 +7,7 @@ namespace gmplab::detail {
 
 /// Passes once from a giver to a taker, with no lock. Either may walk away instead, and whichever
 /// of the two is done with it last is told so, and may free it.
-class alignas(platform::lone_atomic_alignment) Baton {
+class Baton {
  public:
   // The giver calls one of these two. True if the taker has walked away.
 

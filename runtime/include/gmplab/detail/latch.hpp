@@ -5,7 +5,7 @@
 namespace gmplab::detail {
 
 /// Holds Gs back until it is opened, once and for good. It must outlive the call of `open`.
-class alignas(platform::lone_atomic_alignment) Latch {
+class Latch {
  public:
   bool is_open() const { return open_.load(std::memory_order_acquire); }
   void open();

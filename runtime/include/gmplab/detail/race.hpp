@@ -10,7 +10,7 @@ namespace gmplab::detail {
 /// The G lists the race with each waker, calls `wait`, and then takes it off those lists under
 /// their locks. A waker calls `claim` under its list's lock. The one that wins hands over what it
 /// has and calls `finish`, for which it needs no lock.
-class alignas(platform::lone_atomic_alignment) Race {
+class Race {
  public:
   static constexpr int timed_out = -2;
 

@@ -13,7 +13,7 @@ namespace gmplab::detail {
 /// is one thread, so there the order of ranks is the order of the calls.
 std::uint64_t next_rank();
 
-struct alignas(platform::lone_atomic_alignment) Selectable {
+struct Selectable {
   Lock lock{Lock::Guards::program};
   /// A select takes its locks in this order. Addresses would differ from one run to the next.
   const std::uint64_t rank = next_rank();

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <gmplab/platform/cost.hpp>
+#include <gmplab/platform/memory.hpp>
 #include <gmplab/platform/prefetch.hpp>
 #include <gmplab/time.hpp>
 
@@ -31,7 +32,7 @@ class Atomic {
   T fetch_or(T bits, Order order = Order::seq_cst) { return value_.fetch_or(bits, order); }
   T fetch_and(T bits, Order order = Order::seq_cst) { return value_.fetch_and(bits, order); }
 
-  /// A relaxed load that a simulated machine neither charges nor orders. It is for assertions
+  /// A relaxed load that a simulated machine treats as a plain one. It is for assertions
   /// and reports, for a value that only the caller writes, and for one that is hardly ever written
   /// and may be out of date. It is never for a step of a protocol.
   T peek() const { return value_.load(Order::relaxed); }
@@ -39,9 +40,6 @@ class Atomic {
  private:
   std::atomic<T> value_{};
 };
-
-/// The alignment that an atomic needs when it is not inside something aligned to a cache line.
-inline constexpr std::size_t lone_atomic_alignment = alignof(std::uint64_t);
 
 /// The store-load barrier.
 inline void fence() {
@@ -80,23 +78,30 @@ inline void* thread_word() noexcept {
 #endif
 void set_thread_word(void* word) noexcept;
 
-/// These bytes are about to be used. It costs a simulated machine nothing, and saves it nothing.
+/// These bytes are about to be used.
 inline void prefetch(const void* start, std::size_t bytes) { prefetch_on_host(start, bytes); }
 
 // What follows tells a simulated machine about things that a real one simply does.
+
+/// Whether the compiler makes the program report its blocks and accesses to the machine.
+inline constexpr bool is_metered = false;
+
+/// While it lives, the caller's plain code takes no simulated time, and leaves no trace in caches.
+/// It is for code that only watches a run, and for code whose time is declared.
+struct [[maybe_unused]] Unmetered {};
+/// Undoes that while it lives.
+struct [[maybe_unused]] Metered {};
 
 /// The calling thread has spent this much time computing.
 inline void charge(Cost /*cost*/) {}
 inline void charge(Duration /*time*/) {}
 
-/// The calling thread reads or writes plain memory that travels between cores.
-inline void note_read(const void* /*start*/, std::size_t /*bytes*/) {}
-inline void note_write(const void* /*start*/, std::size_t /*bytes*/) {}
-/// Like `note_write`, for the top of the stack that a G is about to run on.
-inline void note_stack(const void* /*start*/, std::size_t /*bytes*/) {}
-
-/// This memory is new: whatever was at its address before says nothing about who caches it.
+/// A switch reads or writes the registers that are saved at this place on a G's stack.
+inline void note_switch(const void* /*stack_pointer*/, Access /*access*/) {}
+/// These whole pages have no memory behind them, so the first touch of each is a page fault.
 inline void note_fresh(const void* /*start*/, std::size_t /*bytes*/) {}
+/// These whole pages of a region are about to be filled, perhaps by code that is not metered.
+inline void note_first_use(const void* /*start*/, std::size_t /*bytes*/) {}
 
 /// Resident memory, page tables included, has grown or shrunk by this much.
 inline void note_resident(std::ptrdiff_t /*bytes*/) {}

@@ -1,12 +1,11 @@
 #pragma once
 
-#include <array>
 #include <atomic>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
 #include <gmplab/platform/cost.hpp>
+#include <gmplab/platform/memory.hpp>
 #include <gmplab/time.hpp>
 #include <type_traits>
 
@@ -14,32 +13,36 @@
 
 namespace gmplab::sim {
 
-// How an atomic tells the machine what it is about to do. Other simulated threads may run during
-// a call, but none runs between its return and the access. Outside a run these do nothing.
+enum class Change : std::uint8_t { exchange, add, bit_and, bit_or, bit_xor, bit_nand };
 
-void on_create(const void* word) noexcept;
-void on_destroy(const void* word) noexcept;
-/// Returns what `buffered` would.
-const void* on_load(const void* word) noexcept;
-/// True in a run, where all threads share one of the host's, so that the update needs no lock.
-bool on_update(const void* word) noexcept;
-/// False if the value has gone into the thread's store buffer, and so must not be written yet.
-bool on_store(void* word, const void* value, std::size_t size) noexcept;
-/// The newest value for `word` in the calling thread's store buffer, or null.
-const void* buffered(const void* word) noexcept;
+/// The machine's atomic operations on words of one size, for `platform::Atomic` and `std::atomic`
+/// alike. Other simulated threads may run during a call. Outside a run they are the host's own.
+template <class Word>
+struct Words {
+  static Word load(const void* word) noexcept;
+  static Word peek(const void* word) noexcept;
+  /// With `may_linger`, the store can wait in the thread's store buffer.
+  static void store(void* word, Word value, bool may_linger) noexcept;
+  // These two return the old value.
+  static Word update(void* word, Change change, Word operand) noexcept;
+  static Word compare_and_swap(void* word, Word expected, Word desired) noexcept;
+};
 
-// The machine keeps these up to date for the calls that are too frequent to make.
+/// The life of an atomic begins or ends. Stores and wake-ups that are on their way must miss it.
+void forget_word(const void* word) noexcept;
 
-/// The word of the thread that is running: a simulated one in a run, and otherwise the host's.
-inline constinit thread_local void* running_word = nullptr;
-inline constinit thread_local bool has_store_buffers = false;
+/// Returns whether the caller's code was metered before.
+bool set_metered(bool on) noexcept;
+
+// These align each file's variables to a cache line. Which of them share a line then does not
+// depend on what else is linked, such as a plugin.
+alignas(platform::cache_line) [[gnu::used]] static char align_zeroed_data = 0;
+alignas(platform::cache_line) [[gnu::used]] static char align_other_data = 1;
 
 }  // namespace gmplab::sim
 
 namespace gmplab::platform {
 
-/// It holds its value and nothing else, so that structures are laid out as they are natively.
-/// The machine keeps the state of its cache line.
 template <class T>
 class Atomic {
  public:
@@ -47,94 +50,90 @@ class Atomic {
 
   constexpr Atomic() : Atomic(T{}) {}
   constexpr Atomic(T value) : value_(value) {
-    if (!std::is_constant_evaluated()) sim::on_create(this);
+    if (!std::is_constant_evaluated()) sim::forget_word(this);
   }
+  Atomic(const Atomic&) = delete;
+  Atomic& operator=(const Atomic&) = delete;
   constexpr ~Atomic() {
-    if (!std::is_constant_evaluated()) sim::on_destroy(this);
+    if (!std::is_constant_evaluated()) sim::forget_word(this);
   }
 
-  T load(Order order = Order::seq_cst) const { return visible(sim::on_load(this), order); }
+  T load(Order /*order*/ = Order::seq_cst) const { return std::bit_cast<T>(Words::load(this)); }
   void store(T value, Order order = Order::seq_cst) {
     if (order == Order::seq_cst) {
       exchange(value);
-    } else if (sim::on_store(this, static_cast<const void*>(&value), sizeof value_)) {
-      value_.store(value, order);
+    } else {
+      Words::store(this, std::bit_cast<Word>(value), /*may_linger=*/true);
     }
   }
-  T exchange(T value, Order /*order*/ = Order::seq_cst) {
-    return update([=](T /*old*/) { return value; });
-  }
+  T exchange(T value, Order /*order*/ = Order::seq_cst) { return update(Change::exchange, value); }
   bool compare_exchange_strong(T& expected, T desired, Order /*order*/ = Order::seq_cst) {
-    const T wanted = expected;
-    expected = update([=](T old) { return same(old, wanted) ? desired : old; });
-    return same(expected, wanted);
+    const auto wanted = std::bit_cast<Word>(expected);
+    const Word old = Words::compare_and_swap(this, wanted, std::bit_cast<Word>(desired));
+    expected = std::bit_cast<T>(old);
+    return old == wanted;
   }
   T fetch_add(T delta, Order /*order*/ = Order::seq_cst) {
-    return update([=](T old) { return static_cast<T>(widened(old) + widened(delta)); });
-  }
-  T fetch_sub(T delta, Order /*order*/ = Order::seq_cst) {
-    return update([=](T old) { return static_cast<T>(widened(old) - widened(delta)); });
-  }
-  T fetch_or(T bits, Order /*order*/ = Order::seq_cst) {
-    return update([=](T old) { return static_cast<T>(old | bits); });
-  }
-  T fetch_and(T bits, Order /*order*/ = Order::seq_cst) {
-    return update([=](T old) { return static_cast<T>(old & bits); });
-  }
-
-  T peek() const {
-    return visible(sim::has_store_buffers ? sim::buffered(this) : nullptr, Order::relaxed);
-  }
-
- private:
-  template <class Change>
-  T update(Change change) {
-    const bool alone = sim::on_update(this);
-    T old = value_.load(Order::relaxed);
-    if (alone) [[likely]] {
-      value_.store(change(old), Order::relaxed);
-    } else {
-      while (!value_.compare_exchange_weak(old, change(old))) continue;
-    }
+    if constexpr (std::is_integral_v<T>) return update(Change::add, delta);
+    T old = peek();
+    while (!compare_exchange_strong(old, old + delta)) continue;
     return old;
   }
-
-  static bool same(T a, T b) {
-    using Bytes = std::array<std::byte, sizeof value_>;
-    return std::bit_cast<Bytes>(a) == std::bit_cast<Bytes>(b);
+  T fetch_sub(T delta, Order /*order*/ = Order::seq_cst) {
+    if constexpr (std::is_integral_v<T>)
+      return fetch_add(static_cast<T>(0 - std::bit_cast<Word>(delta)));
+    return fetch_add(-delta);
   }
-  /// So that an integer wraps, as an atomic one does.
-  static auto widened(T value) {
-    return static_cast<std::conditional_t<std::is_integral_v<T>, std::uint64_t, T>>(value);
+  T fetch_or(T bits, Order /*order*/ = Order::seq_cst) { return update(Change::bit_or, bits); }
+  T fetch_and(T bits, Order /*order*/ = Order::seq_cst) { return update(Change::bit_and, bits); }
+
+  T peek() const { return std::bit_cast<T>(Words::peek(this)); }
+
+ private:
+  static constexpr std::size_t size = sizeof(T);  // NOLINT(bugprone-sizeof-expression)
+  using Word =
+      std::conditional_t<size <= 2, std::conditional_t<size == 1, std::uint8_t, std::uint16_t>,
+                         std::conditional_t<size == 4, std::uint32_t, std::uint64_t>>;
+  using Words = sim::Words<Word>;
+  using Change = sim::Change;
+
+  T update(Change change, T operand) {
+    return std::bit_cast<T>(Words::update(this, change, std::bit_cast<Word>(operand)));
   }
 
-  T visible(const void* buffered, Order order) const {
-    T value = value_.load(order);
-    if (buffered != nullptr) std::memcpy(static_cast<void*>(&value), buffered, sizeof value_);
-    return value;
-  }
-
-  std::atomic<T> value_;
+  alignas(size) T value_;
 };
-
-/// A whole line, so that the allocator never decides which atomics share one.
-inline constexpr std::size_t lone_atomic_alignment = cache_line;
 
 void fence();
 inline void fence_after_update() {}
 
-inline void* thread_word() noexcept { return sim::running_word; }
-inline void set_thread_word(void* word) noexcept { sim::running_word = word; }
+void* thread_word() noexcept;
+void set_thread_word(void* word) noexcept;
 
 void prefetch(const void* start, std::size_t bytes);
+
+inline constexpr bool is_metered = true;
+
+template <bool On>
+class Metering {
+ public:
+  Metering() : before_(sim::set_metered(On)) {}
+  Metering(const Metering&) = delete;
+  Metering& operator=(const Metering&) = delete;
+  ~Metering() { sim::set_metered(before_); }
+
+ private:
+  bool before_;
+};
+using Unmetered = Metering<false>;
+using Metered = Metering<true>;
 
 void charge(Cost cost);
 void charge(Duration time);
 
-void note_read(const void* start, std::size_t bytes);
-void note_write(const void* start, std::size_t bytes);
-void note_stack(const void* start, std::size_t bytes);
+void note_switch(const void* stack_pointer, Access access);
 void note_fresh(const void* start, std::size_t bytes);
+void note_first_use(const void* start, std::size_t bytes);
 void note_resident(std::ptrdiff_t bytes);
 
 }  // namespace gmplab::platform

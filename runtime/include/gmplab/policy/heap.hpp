@@ -34,8 +34,7 @@ class alignas(platform::cache_line) Heap final : public SharedQueue {
     std::array<Node, 2> nodes;
   };
 
-  const Node& read(std::size_t index) const;
-  void write(std::size_t index, const Node& node);
+  Node& at(std::size_t index) { return lines_[index / 2].nodes[index % 2]; }
 
   std::size_t size_ = 0;
   std::uint64_t arrivals_ = 0;

@@ -1,172 +1,179 @@
-// The calls of gmplab/platform/sim.hpp. The larger ones are not inlined into the scheduler, where
-// their copies would cost the host more than the calls.
+// The atomics of gmplab/platform/sim.hpp. Each has a fast path for a hit that concerns no other
+// thread. Other threads may run during a slow path, but none between its end and the access.
 
 #include <algorithm>
+#include <cstring>
 #include <gmplab/platform/sim.hpp>
 
-#include "platform/sim/simulation.hpp"
+#include "platform/sim/host_words.hpp"
+#include "platform/sim/metering.hpp"
 
 namespace gmplab::sim {
 namespace {
 
-using Entry = LineTable::Entry;
-
-/// Speeds up the host, and changes no result. Whoever updates a word on another G's stack is likely
-/// to wake that G next, so the host fetches that G's frames now, all at once.
-void prefetch_frames(const void* word) {
-  constexpr std::size_t near = 7 * platform::cache_line;
-  constexpr std::size_t at_top = 2 * platform::cache_line;
-  const auto* const at = static_cast<const std::byte*>(word);
-  const std::size_t to_top =
-      Regions::page_size - reinterpret_cast<std::uintptr_t>(word) % Regions::page_size;
-  platform::prefetch_on_host(at - near, near + std::min(to_top, near));
-  platform::prefetch_on_host(at + to_top - at_top, at_top);
+[[gnu::always_inline]] inline bool hits(const Simulation& machine, const void* word,
+                                        Access access) {
+  return machine.may_go_on() && machine.hits(word, access);
 }
 
-/// Whether the caller has the line and no other CPU has asked for it, so that it need not wait.
-bool undisputed(Simulation& machine, Line& line, Access access) {
-  return line.in_flight == 0 && machine.caches.hits(line, machine.self().cpu, access);
+/// The time of a load or a store that hits. In code that is free, it must still let time pass.
+Fine time_of_a_hit(const Simulation& machine, bool is_metered) {
+  return is_metered ? machine.model.code.access : fine(machine.model.cpu.hit);
 }
 
-/// Returns once the caller's CPU has the line of `word`, to read or to write.
-Line& fetch(Simulation& machine, const void* word, Access access) {
-  Fiber& caller = machine.catch_up();
-  const Entry entry = machine.lines.at(word);
-  Line& line = machine.lines.open(entry);
-  if (machine.caches.hits(line, caller.cpu, access)) return line;
-  entry.epoch() = LineTable::no_epoch;
-  caller.clock = machine.caches.request(line, caller.cpu, access, machine.now());
+/// Asks for the word's line, and returns when `moment` of that turn has come. The caller then makes
+/// its access, so that accesses happen in the order of their turns. Returns the time that is left
+/// until the line arrives.
+Tick await(Simulation& machine, const void* word, Access access, Tick Memory::Turn::*moment,
+           bool is_streak = false) {
+  Fiber& caller = machine.self();
+  if (Line* line = machine.memory.try_own_caches(caller, word, access)) {
+    machine.publish(*line, access);
+    return 0;
+  }
   machine.catch_up();
-  machine.caches.deliver(line, caller.cpu, access);
-  return line;
+  const Memory::Turn turn = machine.memory.request(caller, word, access, is_streak);
+  caller.clock = turn.*moment;
+  machine.catch_up();
+  machine.publish(machine.memory.line_at(caller, word), access);
+  return turn.arrives - turn.*moment;
 }
 
-/// A load or an update of a word whose line is not private to the caller.
-[[gnu::noinline]] void use_shared_line(Simulation& machine, const void* word, Entry entry,
-                                       Access access) {
-  Line* line = &machine.lines.open(entry);
-  const bool at_hand = undisputed(machine, *line, access);
-  if (!at_hand) line = &fetch(machine, word, access);
-  if (access == Access::write) machine.publish(*line);
-  if (at_hand) machine.lines.close_if_quiet(entry);
-}
-
-[[gnu::noinline]] void store_to_shared_line(Simulation& machine, const void* word, Entry entry) {
-  entry.epoch() = LineTable::no_epoch;
-  if (!undisputed(machine, machine.lines.open(entry), Access::write)) machine.catch_up();
-  machine.write_behind(machine.lines.at(word));
-}
-
-bool can_read(Simulation& machine, const void* word) {
-  const int cpu = machine.self().cpu;
-  const std::optional<Entry> entry = machine.lines.find(word);
-  if (!entry) return false;
-  if (entry->is_private_to(cpu)) return true;
-  const Line* line = machine.lines.if_open(*entry);
-  return line != nullptr && machine.caches.shares(*line, cpu);
-}
-
-// The slow paths of `on_load`, `on_update` and `on_store`, which handle a plain hit themselves.
-
-[[gnu::noinline]] const void* load(Simulation& machine, const void* word) noexcept {
-  Fiber& caller = machine.enter_ahead();
-  const Entry entry = machine.lines.at(word);
-  if (!entry.is_private_to(caller.cpu)) use_shared_line(machine, word, entry, Access::read);
-  caller.clock += machine.model.cpu.hit;
+/// Returns the newest value for the word in the caller's store buffer, or null.
+[[gnu::noinline]] const void* load_slowly(const void* word) noexcept {
+  const Simulation::Call machine;
+  Fiber& caller = machine->enter_ahead();
+  const Tick left = await(*machine, word, Access::read, &Memory::Turn::leaves);
+  caller.clock += left;
+  machine->meter.spent += time_of_a_hit(*machine, machine.is_metered());
   return caller.buffer.find(word);
 }
 
-[[gnu::noinline]] bool update(Simulation& machine, const void* word) noexcept {
-  Fiber& caller = machine.enter_ahead();
-  machine.drain();
-  const Entry entry = machine.lines.at(word);
-  if (entry.stack() != 0) {
-    if (entry.stack() != caller.g_stack) prefetch_frames(word);
-    caller.clock += machine.stacks.use(entry.stack(), caller.cpu);
-  }
-  if (!entry.is_private_to(caller.cpu)) use_shared_line(machine, word, entry, Access::write);
-  caller.await_stores();
-  caller.clock += machine.model.cpu.update;
-  return true;
+[[gnu::noinline]] void update_slowly(const void* word, bool is_streak) noexcept {
+  const Simulation::Call machine;
+  Fiber& caller = machine->enter_ahead();
+  machine->drain();
+  const Tick left = await(*machine, word, Access::write, &Memory::Turn::leaves, is_streak);
+  caller.clock += left;
 }
 
-[[gnu::noinline]] bool store(Simulation& machine, void* word, const void* value,
-                             std::size_t size) noexcept {
-  Fiber& caller = machine.enter_ahead();
-  const bool lingers = machine.model.tester.store_buffers;
+/// False if the value has gone into the caller's store buffer, and so must not be written yet.
+[[gnu::noinline]] bool store_slowly(void* word, const void* value, std::size_t size,
+                                    bool may_linger) noexcept {
+  const Simulation::Call machine;
+  Fiber& caller = machine->enter_ahead();
+  const bool lingers = may_linger && machine->model.tester.store_buffers;
   if (lingers) {
     caller.buffer.push(word, value, size);
-  } else if (const Entry entry = machine.lines.at(word); !entry.is_private_to(caller.cpu)) {
-    store_to_shared_line(machine, word, entry);
+  } else {
+    machine->drain();
+    const Tick left = await(*machine, word, Access::write, &Memory::Turn::begins);
+    caller.stores_done = std::max(caller.stores_done, caller.clock + left);
   }
-  caller.clock += machine.model.cpu.hit;
+  machine->meter.spent += time_of_a_hit(*machine, machine.is_metered());
   return !lingers;
+}
+
+/// An update is a barrier first and an access afterwards. So between an unlock and the next lock
+/// there is a moment in which other threads can find the lock open.
+void before_update(Simulation& machine, const void* word, bool is_unconditional) {
+  Meter& meter = machine.meter;
+  Fiber& caller = machine.self();
+  const auto now = [&] { return caller.clock + (meter.spent >> fine_bits); };
+  const bool is_streak = is_unconditional && caller.last_updated == word &&
+                         now() <= caller.last_update_at + machine.model.cpu.update;
+  meter.spent = std::max(meter.spent, meter.stores_done) + fine(machine.model.cpu.update);
+  hits(machine, word, Access::write) ? machine.go_on(0) : update_slowly(word, is_streak);
+  caller.last_updated = is_unconditional ? word : nullptr;
+  caller.last_update_at = now();
+}
+
+template <class Word>
+Word read(const void* word) {
+  Word value;
+  std::memcpy(&value, word, sizeof value);
+  return value;
 }
 
 }  // namespace
 
-[[gnu::noinline]] void on_create(const void* word) noexcept {
-  if (Simulation* machine = Simulation::live()) {
-    Fiber& caller = machine->self();
-    caller.buffer.forget(word);  // Storage can be used again with no destructor run.
-    const Entry entry = machine->lines.at(word);
-    machine->lines.renew(entry, caller.cpu);
-    if (Regions::page_of(word) == caller.g_page) entry.set_stack(caller.g_stack);
+template <class Word>
+Word Words<Word>::load(const void* word) noexcept {
+  Simulation* const machine = Simulation::live();
+  if (machine == nullptr) return HostWords<Word>::load(word);
+  if (!hits(*machine, word, Access::read)) {
+    const void* const buffered = load_slowly(word);
+    return read<Word>(buffered != nullptr ? buffered : word);
   }
+  machine->go_on(time_of_a_hit(*machine, Simulation::metered() != nullptr));
+  return read<Word>(word);
 }
 
-void on_destroy(const void* word) noexcept {
-  if (Simulation* machine = Simulation::live()) {
-    machine->self().buffer.forget(word);
-    machine->futexes.forget(word);
+template <class Word>
+Word Words<Word>::peek(const void* word) noexcept {
+  meter_access(word, Access::read);
+  const Simulation* const machine = Simulation::live();
+  if (machine != nullptr && !machine->self().buffer.empty()) [[unlikely]] {
+    const Simulation::Call call;
+    if (const void* buffered = machine->self().buffer.find(word)) return read<Word>(buffered);
   }
+  return HostWords<Word>::load(word);
 }
 
-[[gnu::noinline]] const void* on_load(const void* word) noexcept {
-  Simulation* machine = Simulation::live();
-  if (machine == nullptr) return nullptr;
-  if (!machine->may_go_on() || !can_read(*machine, word)) return load(*machine, word);
-  machine->go_on(machine->model.cpu.hit);
-  return nullptr;
-}
-
-[[gnu::noinline]] bool on_update(const void* word) noexcept {
-  Simulation* machine = Simulation::live();
-  if (machine == nullptr) return false;
-  if (!machine->may_go_on()) return update(*machine, word);
-  Fiber& caller = machine->self();
-  const std::optional<Entry> entry = machine->lines.find(word);
-  if (!entry || !entry->is_private_to(caller.cpu)) return update(*machine, word);
-  if (const std::uint32_t stack = entry->stack();
-      stack != 0 && (stack != caller.g_stack || !machine->stacks.is_latest(stack, caller.cpu))) {
-    return update(*machine, word);
+template <class Word>
+void Words<Word>::store(void* word, Word value, bool may_linger) noexcept {
+  Simulation* const machine = Simulation::live();
+  if (machine == nullptr)
+    return __atomic_store_n(static_cast<Word*>(word), value, __ATOMIC_SEQ_CST);
+  machine->self().last_updated = nullptr;
+  if (hits(*machine, word, Access::write)) {
+    machine->go_on(time_of_a_hit(*machine, Simulation::metered() != nullptr));
+  } else if (!store_slowly(word, &value, sizeof value, may_linger)) {
+    return;
   }
-  caller.await_stores();
-  machine->go_on(machine->model.cpu.update);
-  return true;
+  std::memcpy(word, &value, sizeof value);
 }
 
-[[gnu::noinline]] bool on_store(void* word, const void* value, std::size_t size) noexcept {
-  Simulation* machine = Simulation::live();
-  if (machine == nullptr) return true;
-  if (!machine->may_go_on()) return store(*machine, word, value, size);
-  const std::optional<Entry> entry = machine->lines.find(word);
-  if (!entry || !entry->is_private_to(machine->self().cpu))
-    return store(*machine, word, value, size);
-  machine->go_on(machine->model.cpu.hit);
-  return true;
+template <class Word>
+Word Words<Word>::update(void* word, Change change, Word operand) noexcept {
+  Simulation* const machine = Simulation::live();
+  if (machine == nullptr) return HostWords<Word>::update(word, change, operand);
+  before_update(*machine, word, /*is_unconditional=*/true);
+  const Word old = read<Word>(word);
+  const Word value = changed(old, change, operand);
+  std::memcpy(word, &value, sizeof value);
+  return old;
 }
 
-const void* buffered(const void* word) noexcept {
-  const Simulation* machine = Simulation::live();
-  return machine != nullptr ? machine->self().buffer.find(word) : nullptr;
+template <class Word>
+Word Words<Word>::compare_and_swap(void* word, Word expected, Word desired) noexcept {
+  Simulation* const machine = Simulation::live();
+  if (machine == nullptr) return HostWords<Word>::compare_and_swap(word, expected, desired);
+  before_update(*machine, word, /*is_unconditional=*/false);
+  const Word old = read<Word>(word);
+  if (old == expected) std::memcpy(word, &desired, sizeof desired);
+  return old;
+}
+
+template struct Words<std::uint8_t>;
+template struct Words<std::uint16_t>;
+template struct Words<std::uint32_t>;
+template struct Words<std::uint64_t>;
+
+void forget_word(const void* word) noexcept {
+  Simulation* const machine = Simulation::live();
+  if (machine == nullptr || (machine->self().buffer.empty() && !machine->futexes.is_waking()))
+    return;
+  const Simulation::Call call;
+  machine->self().buffer.forget(word);
+  machine->futexes.forget(word);
 }
 
 }  // namespace gmplab::sim
 
 void gmplab::platform::fence() {
-  sim::Simulation* machine = sim::Simulation::live();
-  if (machine == nullptr) return std::atomic_thread_fence(std::memory_order_seq_cst);
+  const sim::Simulation::Call machine;
+  if (!machine) return std::atomic_thread_fence(std::memory_order_seq_cst);
   sim::Fiber& caller = machine->enter_ahead();
   machine->drain();
   caller.await_stores();

@@ -8,29 +8,26 @@
 #include "platform/sim/simulation.hpp"
 
 namespace gmplab::platform {
-namespace {
 
 using sim::Simulation;
 
-[[gnu::noinline]] void page_fault(Simulation& machine, Cost cost) {
-  sim::Fiber& caller = machine.enter();
-  caller.clock += machine.faults.take(cost, caller.cpu);
-}
-
-}  // namespace
-
 void charge(Cost cost) {
-  Simulation* machine = Simulation::live();
-  if (machine == nullptr) return;
-  if (cost == Cost::fresh_page || cost == Cost::fresh_stack) return page_fault(*machine, cost);
-  if (cost == Cost::dispatch) machine->note_progress();
   // Nothing shared is touched, so other threads need not catch up until the next call.
-  machine->self().clock += machine->model.price(cost);
+  Simulation* const live = Simulation::live();
+  if (live == nullptr) return;
+  if (cost == Cost::guard) {
+    const Simulation::Call machine;
+    sim::Fiber& caller = machine->enter();
+    caller.clock += machine->memory.faults.take_guard(caller.cpu);
+  } else {
+    live->meter.spent +=
+        sim::fine(cost == Cost::start ? live->model.added.start : live->model.added.probe);
+  }
 }
 
 void charge(Duration time) {
-  Simulation* machine = Simulation::live();
-  if (machine == nullptr) return;
+  const Simulation::Call machine;
+  if (!machine) return;
   machine->enter_ahead();
   machine->drain();
   machine->note_progress();
@@ -39,15 +36,18 @@ void charge(Duration time) {
 
 Time stamp() noexcept {
   const Simulation* machine = Simulation::live();
-  return machine != nullptr ? Time(Duration(machine->self().clock)) : Clock::now();
+  if (machine == nullptr) return Clock::now();
+  return Time(Duration(machine->self().clock + (machine->meter.spent >> sim::fine_bits)));
 }
 
 bool watching_is_free() { return true; }
 
 }  // namespace gmplab::platform
 
+bool gmplab::sim::set_metered(bool on) noexcept { return Simulation::set_metered(on); }
+
 gmplab::Time gmplab::Clock::now() noexcept {
-  if (sim::Simulation* machine = sim::Simulation::live()) {
+  if (const sim::Simulation::Call machine; machine) {
     sim::Tick& clock = machine->enter_ahead().clock;
     return Time(Duration(std::exchange(clock, clock + machine->model.cpu.clock)));
   }

@@ -62,12 +62,13 @@ class Call {
 
   /// If a thread waits in this poller, has it look for events at `when`.
   void alert(sim::Watchlist& list, Tick when) {
-    machine.publish(machine.lines.open(machine.lines.at(&list.bell)));
+    machine.publish(machine.memory.line_at(machine.self(), &list.bell), Access::write);
     if (list.sleeper == nullptr || list.sleeper->state != sim::Fiber::State::blocked) return;
     machine.wake(*list.sleeper, when - machine.now());
     if (!std::exchange(list.sleeper_called, true)) ++wakes_;
   }
 
+  const Simulation::Call entry;
   Simulation& machine = live_machine();
   sim::LoopbackNetwork& network = machine.network;
 
@@ -258,12 +259,14 @@ int Poller::watch(int descriptor, std::uint64_t tag) {
 }
 
 std::span<Event> Poller::poll(std::span<Event> room) {
+  const Simulation::Call entry;
   Simulation& machine = live_machine();
   enter_network(machine, machine.model.kernel.call);
   return take_events(machine, *handle_->list, room);
 }
 
 std::span<Event> Poller::wait(Time deadline, std::span<Event> room) {
+  const Simulation::Call entry;
   Simulation& machine = live_machine();
   sim::Watchlist& list = *handle_->list;
   enter_network(machine, cost_of_wait(machine, deadline));
@@ -275,6 +278,7 @@ std::span<Event> Poller::wait(Time deadline, std::span<Event> room) {
 }
 
 std::span<Event> Poller::wait_exactly(Time deadline, bool own_cpu, std::span<Event> room) {
+  const Simulation::Call entry;
   Simulation& machine = live_machine();
   enter_network(machine, cost_of_wait(machine, own_cpu ? never : deadline));
   if (own_cpu) {

@@ -43,8 +43,8 @@ Thread::Thread() = default;
 Thread::~Thread() { join(); }
 
 bool Thread::start(std::function<void()> body, const CpuSet& cpus) {
-  Simulation* machine = Simulation::live();
-  if (machine == nullptr) throw std::logic_error("a simulated thread can only start in a run");
+  const Simulation::Call machine;
+  if (!machine) throw std::logic_error("a simulated thread can only start in a run");
   const Fiber& caller = enter_kernel(*machine, machine->model.kernel.thread_start);
   if (machine->chance.thread_start_fails()) return false;
 
@@ -62,13 +62,13 @@ bool Thread::start(std::function<void()> body, const CpuSet& cpus) {
 }
 
 void Thread::bind(const CpuSet& cpus) {
-  Simulation* machine = Simulation::live();
-  if (machine != nullptr && handle_) confine(*machine, handle_->fiber, cpus);
+  const Simulation::Call machine;
+  if (machine && handle_) confine(*machine, handle_->fiber, cpus);
 }
 
 void Thread::join() {
-  Simulation* machine = Simulation::live();
-  if (machine != nullptr && handle_) {
+  const Simulation::Call machine;
+  if (machine && handle_) {
     Fiber& caller = enter_kernel(*machine, machine->model.kernel.call);
     if (handle_->fiber.state != Fiber::State::ended) {
       handle_->fiber.joiner = &caller;
@@ -80,64 +80,69 @@ void Thread::join() {
 }
 
 void bind(const CpuSet& cpus) {
-  if (Simulation* machine = Simulation::live()) confine(*machine, machine->self(), cpus);
+  if (const Simulation::Call machine; machine) confine(*machine, machine->self(), cpus);
 }
 
 CpuSet binding() {
-  Simulation* machine = Simulation::live();
-  if (machine == nullptr) return {};
+  const Simulation::Call machine;
+  if (!machine) return {};
   return machine->layout.ids(enter_kernel(*machine, machine->model.kernel.call).allowed);
 }
 
 int current_cpu() {
-  Simulation* machine = Simulation::live();
-  if (machine == nullptr) return 0;
-  Fiber& caller = machine->enter_ahead();
+  const Simulation::Call machine;
+  if (!machine) return 0;
+  Fiber& caller = machine->self();
   caller.clock += machine->model.cpu.hit;
   return machine->layout[caller.cpu].id;
 }
 
 void futex_wait(const Atomic<std::uint32_t>& word, std::uint32_t expected, Time deadline) {
-  Simulation* machine = Simulation::live();
-  if (machine == nullptr) return;
-  Fiber& caller = enter_kernel(*machine, cost_of_wait(*machine, deadline));
-  sim::on_load(&word);
+  const Simulation::Call machine;
+  if (!machine) return;
+  const Tick cost = cost_of_wait(*machine, deadline) + machine->chance.jitter_of_a_call();
+  Fiber& caller = enter_kernel(*machine, cost);
+  word.load();
   machine->catch_up();
-  if (word.peek() != expected || was_overdue(*machine, tick(deadline))) return;
+  if (word.peek() != expected) return machine->spend(machine->model.kernel.stale_wait);
+  if (was_overdue(*machine, tick(deadline))) return;
 
   const Tick timeout = timer_expiry(*machine, tick(deadline), caller.timer_slack);
   machine->futexes.add_waiter(caller, &word);
+  machine->spend(machine->model.kernel.fall_asleep);
+  if (caller.futex == nullptr) return;
   machine->block(std::min(timeout, sim::after(machine->now(), machine->chance.spurious_wake())));
   machine->futexes.remove_waiter(caller);
 }
 
 void futex_wake(const Atomic<std::uint32_t>& word) {
-  Simulation* machine = Simulation::live();
-  if (machine == nullptr) return;
+  const Simulation::Call machine;
+  if (!machine) return;
   const void* target = &word;
   machine->futexes.begin_wake(target);
-  enter_kernel(*machine, machine->model.kernel.call);
-  if (Fiber* waiter = machine->futexes.finish_wake(target)) {
+  enter_kernel(*machine, machine->model.kernel.call + machine->chance.jitter_of_a_call());
+  Fiber* const waiter = machine->futexes.finish_wake(target);
+  if (waiter != nullptr && waiter->state == Fiber::State::blocked) {
     machine->wake(*waiter);
     machine->spend(machine->model.kernel.wake);
   }
 }
 
 ExactTimers::ExactTimers() {
-  if (const Simulation* machine = Simulation::live()) {
+  if (const Simulation::Call machine; machine) {
     usual_slack_ = Duration(std::exchange(machine->self().timer_slack, 0));
   }
 }
 
 ExactTimers::~ExactTimers() {
-  if (const Simulation* machine = Simulation::live()) {
+  if (const Simulation::Call machine; machine) {
     machine->self().timer_slack = usual_slack_.count();
   }
 }
 
 void sleep(Duration time) {
-  Simulation* machine = Simulation::live();
-  if (machine == nullptr) return;
+  const Simulation::Call machine;
+  if (!machine) return;
   enter_kernel(*machine, machine->model.kernel.call);
   if (time <= Duration::zero()) return;
   const Tick deadline = sim::after(machine->now(), time.count());
@@ -146,8 +151,8 @@ void sleep(Duration time) {
 }
 
 void wait_until(Time deadline, bool own_cpu) {
-  Simulation* machine = Simulation::live();
-  if (machine == nullptr) return;
+  const Simulation::Call machine;
+  if (!machine) return;
   if (own_cpu) {
     static constinit const Atomic<std::uint32_t> unwritten alignas(cache_line){0};
     spin_while(unwritten, 0, deadline);
@@ -158,22 +163,22 @@ void wait_until(Time deadline, bool own_cpu) {
 }
 
 void yield_thread() {
-  Simulation* machine = Simulation::live();
-  if (machine == nullptr) return;
+  const Simulation::Call machine;
+  if (!machine) return;
   const Fiber& caller = enter_kernel(*machine, machine->model.kernel.call);
   machine->kernel.rotate(caller.cpu, machine->now());
   machine->suspend();
 }
 
 void pause(int times) {
-  if (Simulation* machine = Simulation::live()) {
+  if (const Simulation::Call machine; machine) {
     machine->enter_ahead().clock += std::max<Tick>(times * machine->model.cpu.pause, 1);
   }
 }
 
 bool spin_while(const Atomic<std::uint32_t>& word, std::uint32_t value, Time deadline) {
-  Simulation* machine = Simulation::live();
-  if (machine == nullptr) return word.load() != value;
+  const Simulation::Call machine;
+  if (!machine) return word.load() != value;
   while (poll(*machine, word) == value) {
     if (machine->self().clock > tick(deadline)) return false;
     machine->watch(&word, tick(deadline), true);
@@ -182,8 +187,8 @@ bool spin_while(const Atomic<std::uint32_t>& word, std::uint32_t value, Time dea
 }
 
 Duration burn(Duration time, const Atomic<std::uint32_t>& interrupt) {
-  Simulation* machine = Simulation::live();
-  if (machine == nullptr) return Duration::zero();
+  const Simulation::Call machine;
+  if (!machine) return Duration::zero();
   const Fiber& caller = machine->self();
   const Tick work = std::max<Tick>(time.count(), 0);
   const Tick length = machine->model.interrupted(work);
@@ -201,13 +206,14 @@ Duration burn(Duration time, const Atomic<std::uint32_t>& interrupt) {
 }
 
 Duration thread_cpu_time() {
-  Simulation* machine = Simulation::live();
-  if (machine == nullptr) return Duration::zero();
+  const Simulation::Call machine;
+  if (!machine) return Duration::zero();
   return Duration(enter_kernel(*machine, machine->model.kernel.call).cpu_time_at(machine->now()));
 }
 
 Duration process_cpu_time() {
-  if (Simulation* machine = Simulation::live()) enter_kernel(*machine, machine->model.kernel.call);
+  if (const Simulation::Call machine; machine) enter_kernel(*machine, machine->model.kernel.call);
+  const Simulation::Call call;
   const Simulation* machine = Simulation::present();
   return Duration(machine != nullptr ? machine->kernel.cpu_time(machine->now()) : 0);
 }

@@ -12,13 +12,14 @@
 #include "context/context.hpp"
 #include "platform/linux/mapping.hpp"
 #include "platform/sim/kernel/store_buffer.hpp"
+#include "platform/sim/memory/memory.hpp"
 #include "platform/sim/model/tick.hpp"
 
 namespace gmplab::sim {
 
 /// A thread of the simulated machine. Its state says what its event in the agenda means. The fields
 /// that every platform call reads come first, so that they share the host's cache lines.
-struct alignas(platform::cache_line) Fiber {
+struct alignas(platform::cache_line) Fiber : Accessor {
   enum class State : std::uint8_t {
     running,  ///< It has a CPU. The event resumes its code.
     queued,   ///< It waits for a CPU. The first in a queue has an event that ends the slice.
@@ -32,24 +33,22 @@ struct alignas(platform::cache_line) Fiber {
 
   std::size_t number = 0;
   State state = State::blocked;
-  /// The index of the CPU that it is on, is queued for, or was last on.
-  int cpu = 0;
-  /// The time that its code has reached, or at which it wants to go on.
-  Tick clock = 0;
-  /// When the cache line of its last plain store will arrive. A barrier waits for that.
-  Tick stores_done = 0;
+  /// It has used a `thread_local` since its last platform call. All threads share the host's one
+  /// copy of that, so it must not be suspended in plain code.
+  bool relies_on_thread_locals = false;
+  /// The word of its last atomic update, unless that was a compare-and-swap, and when it ended.
+  const void* last_updated = nullptr;
+  Tick last_update_at = 0;
   StoreBuffer buffer;
-  /// The top page of the stack of the G that it ran last, and that stack's number in `StackAges`.
-  std::uintptr_t g_page = 0;
-  std::uint32_t g_stack = 0;
 
   /// It does nothing until a deadline passes or another thread acts. See `Program::at_rest`.
   bool resting = false;
   /// `clock` is a deadline, which does not move while the thread is off its CPU.
   bool spinning = false;
-  /// The word that it busy-waits on; null once its line has been written.
-  const void* watched = nullptr;
-  Fiber* next_watcher = nullptr;
+  /// The line that it busy-waits on; null once that has been written.
+  Line* watched = nullptr;
+  /// Its place among the threads that busy-wait.
+  std::size_t watch_index = 0;
   /// The word that it waits on in the kernel; null once it has been woken.
   const void* futex = nullptr;
   Fiber* joiner = nullptr;

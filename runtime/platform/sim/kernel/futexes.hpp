@@ -40,6 +40,8 @@ class Futexes {
     return oldest;
   }
 
+  bool is_waking() const { return !on_the_way_.empty(); }
+
   void forget(const void* word) {
     for (const void** target : on_the_way_) {
       if (*target == word) *target = nullptr;

@@ -30,8 +30,7 @@ Blueprint xeon() {
            {"machine.latency.node", "51ns"},
            {"machine.latency.remote", "108ns"},
            {"machine.memory.private_cache", "1280KiB"},
-           {"machine.memory.shared_cache", "54MiB"},
-           {"machine.memory.stack_reach", "13824"}}};
+           {"machine.memory.shared_cache", "54MiB"}}};
 }
 
 Blueprint epyc() {
@@ -42,6 +41,8 @@ Blueprint epyc() {
            {"machine.latency.node", "107ns"},
            {"machine.latency.remote", "197ns"},
            {"machine.cpu.pause", "20ns"},
+           {"machine.memory.shared_latency", "12ns"},
+           {"machine.memory.hashed", "true"},
            {"machine.memory.local", "110ns"},
            {"machine.memory.remote", "210ns"},
            {"machine.memory.private_cache", "512KiB"}}};
@@ -56,10 +57,33 @@ Blueprint graviton() {
            {"machine.memory.local", "110ns"}}};
 }
 
+/// Its update is fitted to the atomic add of `validate`. So is the default of `latency.streak`, and
+/// that of `latency.kept` to the compare-and-swap loop.
+Blueprint graviton2() {
+  return {"Graviton2: 64 cores with one last-level cache",
+          flat_topology(64),
+          {{"machine.latency.cache", "47ns"},
+           {"machine.latency.node", "47ns"},
+           {"machine.cpu.update", "4ns"},
+           {"machine.cpu.pause", "1ns"},
+           {"machine.memory.local", "110ns"}}};
+}
+
+/// The latencies are those of the Xeon Gold 6242, which has the same mesh and links.
+Blueprint xeon_6132() {
+  return {"Two Xeon Gold 6132: 2 sockets x 14 cores",
+          regular_topology(2, 1, 14, 1),
+          {{"machine.latency.cache", "48ns"},
+           {"machine.latency.node", "48ns"},
+           {"machine.latency.remote", "136ns"},
+           {"machine.memory.shared_cache", "19712KiB"}}};
+}
+
 Blueprint ideal() {
   Blueprint machine{"As many cores as there are Ps, and at least 64; no cost is over 1 ns",
                     flat_topology(64)};
   machine.grows = true;
+  machine.costs.emplace("machine.code", "free");
   machine.costs.emplace("machine.kernel.fault_lines", "0");
   for (const Parameter& parameter : Model::parameters()) {
     const bool is_cost = parameter.type == Parameter::Type::duration &&
@@ -70,8 +94,13 @@ Blueprint ideal() {
   return machine;
 }
 
-constexpr std::array<std::pair<std::string_view, Blueprint (*)()>, 4> machines{
-    {{"xeon-2s", xeon}, {"epyc-2s", epyc}, {"graviton3", graviton}, {"ideal", ideal}}};
+constexpr std::array<std::pair<std::string_view, Blueprint (*)()>, 6> machines{
+    {{"xeon-2s", xeon},
+     {"epyc-2s", epyc},
+     {"graviton3", graviton},
+     {"graviton2", graviton2},
+     {"xeon-6132", xeon_6132},
+     {"ideal", ideal}}};
 
 }  // namespace
 

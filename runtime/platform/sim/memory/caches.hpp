@@ -3,12 +3,13 @@
 #include <array>
 #include <cstdint>
 #include <gmplab/platform/memory.hpp>
-#include <map>
-#include <string>
+#include <span>
 #include <vector>
 
+#include "platform/linux/mapping.hpp"
+#include "platform/sim/memory/fills.hpp"
+#include "platform/sim/memory/known_hits.hpp"
 #include "platform/sim/memory/line_table.hpp"
-#include "platform/sim/model/chance.hpp"
 #include "platform/sim/model/layout.hpp"
 #include "platform/sim/model/model.hpp"
 
@@ -16,54 +17,123 @@ namespace gmplab::sim {
 
 using platform::Access;
 
-/// Cache coherence: which CPUs hold each line, and how long it takes to bring it to another.
+/// Which CPUs have each line, and so where an access finds it. `Memory` turns that into time.
 ///
-/// A miss has two steps. `request` joins the line's queue and says when the line will arrive;
-/// `deliver`, at that time, hands it over. In between the old holders go on hitting, as on real
-/// hardware, where a short critical section often ends before a rival has taken the lock's line.
-/// Writes are served one at a time. Reads wait for the writes ahead of them but not for each
-/// other. Here a line stays until another CPU writes it; `Evictions` adds a capacity.
+/// A line is either one CPU's alone, or shared and read-only. Each CPU has a first-level cache,
+/// each core a private cache, and each group of cores a last-level cache.
+///
+/// A hit in the first level has to be told apart in a few instructions. So each CPU has a *key*,
+/// which changes whenever a part of that cache has been refilled, and marks the lines that it uses
+/// with it. A line that has the present key is a hit, and needs no record of its use.
 class Caches {
+  /// A CPU's copy of a shared line.
+  struct Copy {
+    std::uint32_t name;  // `Line::copy`
+    std::uint32_t key;
+    std::uint32_t core_fills : Fills::bits;
+    bool is_known : 1 = false;
+  };
+
  public:
-  Caches(const Layout& layout, const Model& model, Chance& chance);
+  enum class Source : std::uint8_t {
+    at_hand,  ///< It is exempt or on lease, so the access changes nothing.
+    first_level,
+    private_cache,
+    last_level,  ///< The CPU's own last-level cache, and no core has to give the line up.
+    other_cpu,
+    memory,
+  };
+  struct Found {
+    Source source;
+    /// For `other_cpu`, how far that is. For `memory`, either `node` or `remote`.
+    Distance distance = Distance::core;
+    /// About how many pages the line's last user has gone through since.
+    std::uint32_t age = 0;
+  };
 
-  /// Memory that nobody has used in this run belongs to the first CPU that asks.
-  bool hits(Line& line, int cpu, Access access) const {
-    if (line.owner == Line::nobody) line.renew(cpu);
-    if (!line.shared) return line.owner == cpu;
-    return access == Access::read && (line.owner == cpu || has_copy(line, cpu));
+  /// All that the test for a first-level hit needs to know about one CPU.
+  struct View {
+    bool hits(const Line& line, Access access) const {
+      if (line.key == key || line.key == Line::exempt) return true;
+      if (access == Access::write || line.key != Line::shared) return false;
+      const Copy& copy = copies[line.copy & slot_mask];
+      return copy.name == line.copy && copy.key == key;
+    }
+
+    /// For a line that `hits`. If it is shared, its next write will have to visit every CPU.
+    void make_known(Line& line, std::uintptr_t address) const {
+      if (line.key != key) line.is_widely_known = 1;
+      if (line.key == Line::shared) copies[line.copy & slot_mask].is_known = true;
+      known->add(address, /*is_writable=*/line.key != Line::shared);
+    }
+
+    std::uint32_t key;
+    std::uint32_t slot_mask;
+    Copy* copies;
+    KnownHits* known;
+  };
+
+  Caches(const Layout& layout, const Model& model);
+
+  const View& view(int cpu) const { return cpus_[cpu].view; }
+
+  /// Comes before anything that may take the line from a CPU. A read leaves other readers alone.
+  void drop_known_hits(Line& line, std::uintptr_t address, Access access) {
+    if (line.is_widely_known != 0) {
+      if (access == Access::read) return;
+      for (KnownHits& known : known_) known.drop(address);
+      line.is_widely_known = 0;
+    } else if (line.holder != Line::nobody) {
+      known_[line.holder].drop(address);
+    }
   }
 
-  /// Whether `cpu` is one of several that hold the line, and nobody has asked for it.
-  bool shares(const Line& line, int cpu) const {
-    return line.shared && line.in_flight == 0 && (line.owner == cpu || has_copy(line, cpu));
-  }
+  Found find(const Line& line, int cpu, Access access) const;
+  /// Brings the line to `cpu` from where `find` has found it.
+  void take(Line& line, int cpu, Access access, Found found);
 
-  Tick request(Line& line, int cpu, Access access, Tick now);
-  void deliver(Line& line, int cpu, Access access);
-
-  void report(std::map<std::string, std::uint64_t>& counters) const;
+  /// The kernel has cleared a page, which leaves it in this CPU's caches. Returns the time of that
+  /// for `place_cleared`.
+  std::uint32_t clear_page(int cpu);
+  /// For a line that has not been used since its page was cleared.
+  void place_cleared(Line& line, int cpu, std::uint32_t cleared_at) const;
+  void place_in_memory(Line& line) const;
 
  private:
-  using Word = std::uint64_t;
-  static constexpr int word_bits = 64;
+  struct Cpu {
+    View view;
+    /// The lines that have come into its first-level cache under the present key.
+    std::uint32_t fills = 0;
+    Fills* core;
+    Fills* cache;
+    // Sets of last-level caches, as in `Line::caches`.
+    std::uint32_t own_cache;
+    std::uint32_t own_node = 0;
+  };
 
-  bool has_copy(const Line& line, int cpu) const {
-    return ((readers_[line.readers + cpu / word_bits] >> (cpu % word_bits)) & 1U) != 0;
+  static Copy& slot_of(const Line& line, const Cpu& cpu) {
+    return cpu.view.copies[line.copy & cpu.view.slot_mask];
   }
-  /// Whether a CPU at exactly this distance from `cpu`, and not `cpu` itself, has read the line.
-  bool has_reader(const Line& line, int cpu, std::size_t distance) const;
-  Distance nearest_holder(const Line& line, int cpu) const;
-  Distance farthest_holder(const Line& line, int cpu) const;
+  static void put_copy(const Line& line, const Cpu& cpu, Copy copy);
+  bool has_copy(const Line& line, const Cpu& cpu) const;
+  std::uint32_t lifetime(const Line& line) const;
+  Found find_shared(const Line& line, int cpu, Access access) const;
+  void share(Line& line);
+  void fill_first_level(Cpu& cpu) const;
 
   const Layout& layout_;
-  const Model& model_;
-  Chance& chance_;
-  std::size_t words_;          // In one set of CPUs.
-  std::vector<Word> readers_;  // The lines' sets, end to end.
-  std::vector<Word> rings_;    // For each CPU and distance, the set of CPUs that far from it.
-  std::array<std::uint64_t, distance_count> misses_{};
-  Tick queued_ = 0;
+  /// The lines that one set holds, in a private and in a last-level cache.
+  std::uint32_t private_ways_;
+  std::uint32_t shared_ways_;
+  std::vector<Fills> core_fills_;
+  std::vector<Fills> cache_fills_;
+  /// Each CPU has a table of copies. A line has the same slot in all, from its first sharing on.
+  std::size_t slots_;
+  platform::Mapping copies_;
+  std::vector<std::uint32_t> last_name_;  // By slot.
+  std::uint32_t next_slot_ = 0;
+  std::vector<KnownHits> known_;
+  std::vector<Cpu> cpus_;
 };
 
 }  // namespace gmplab::sim

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <string>
@@ -17,28 +18,36 @@ class PageFaults {
  public:
   PageFaults(const Layout& layout, const Model& model) : layout_(layout), model_(model) {}
 
-  /// The time of a fault on `cpu`. `kind` is `fresh_page` or `fresh_stack`.
-  Tick take(platform::Cost kind, int cpu) {
-    const int changes = kind == platform::Cost::fresh_stack ? 2 : 1;  // A stack has a guard too.
-    const int last = std::exchange(last_cpu_, cpu);
-    if (last == nobody || last == cpu) return model_.price(kind);
-    const Tick sharing =
-        model_.latency(layout_.distance(cpu, last)) * model_.kernel.fault_lines * changes;
-    paid_ += sharing;
-    return model_.price(kind) + sharing;
+  Tick take_page(int cpu) {
+    ++faults_;
+    return model_.memory.fresh_page + sharing(cpu);
+  }
+  /// Putting a guard below a new stack changes the page tables too.
+  Tick take_guard(int cpu) {
+    return std::max<Tick>(model_.memory.fresh_stack - model_.memory.fresh_page, 0) + sharing(cpu);
   }
 
   void report(std::map<std::string, std::uint64_t>& counters) const {
     counters["machine_fault_sharing_ns"] = paid_;
+    counters["machine_page_faults"] = faults_;
   }
 
  private:
   static constexpr int nobody = -1;
 
+  Tick sharing(int cpu) {
+    const int last = std::exchange(last_cpu_, cpu);
+    if (last == nobody || last == cpu) return 0;
+    const Tick time = model_.latency(layout_.distance(cpu, last)) * model_.kernel.fault_lines;
+    paid_ += time;
+    return time;
+  }
+
   const Layout& layout_;
   const Model& model_;
   int last_cpu_ = nobody;
   Tick paid_ = 0;
+  std::uint64_t faults_ = 0;
 };
 
 }  // namespace gmplab::sim

@@ -32,13 +32,16 @@ class Chance {
 
   /// Whether the oldest buffered store becomes visible before the next platform call.
   bool drains() { return random_.below(calls_per_drain_) == 0; }
+  bool coin() { return random_.below(2) == 0; }
 
   /// The time for one line to arrive, with jitter. Without it, two threads in tight loops would
   /// fall in step, and each might find the other's lock open every time.
   Tick latency(Distance distance) {
-    const auto most = static_cast<int>(model_.jitters[static_cast<std::size_t>(distance)]);
-    return model_.latency(distance) + (most == 0 ? 0 : random_.below(2 * most + 1) - most);
+    return model_.latency(distance) +
+           either_way(model_.jitters[static_cast<std::size_t>(distance)]);
   }
+  /// The same for a futex call. A waiter and its waker would leave the kernel in step without it.
+  Tick jitter_of_a_call() { return either_way(model_.kernel.jitter); }
 
   bool thread_start_fails() { return happens(model_.fault.thread_start); }
 
@@ -57,6 +60,9 @@ class Chance {
   static constexpr std::uint64_t stream = 0x6d616368696e65;  // Far from any P's or workload's.
   static constexpr int jitter = 4;  // Ticks; enough to reorder threads that run in step.
 
+  Tick either_way(Tick most) {
+    return most == 0 ? 0 : random_.below(static_cast<int>(2 * most + 1)) - most;
+  }
   bool happens(double probability) { return probability > 0 && random_.uniform() < probability; }
 
   /// A random time from 1 to `longest`, in which each power of two is equally likely.

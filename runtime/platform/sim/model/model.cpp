@@ -1,5 +1,6 @@
 #include "platform/sim/model/model.hpp"
 
+#include <cmath>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -7,12 +8,14 @@
 namespace gmplab::sim {
 namespace {
 
-// In the order of Distance and of platform::Cost.
+// In the order of Distance.
 constexpr std::array<std::string_view, distance_count> distance_names{"core", "cache", "node",
                                                                       "remote"};
-constexpr std::array<std::string_view, platform::cost_count> cost_names{
-    "spawn",       "start",      "dispatch", "ready",   "probe",
-    "fresh_stack", "fresh_page", "park",     "channel", "allocate"};
+
+/// Costs that executed code has replaced. Stored study and machine files may still name them.
+constexpr std::array replaced_costs{"runtime.spawn",     "runtime.dispatch",  "runtime.ready",
+                                    "runtime.park",      "runtime.channel",   "runtime.allocate",
+                                    "memory.cold_stack", "memory.stack_reach"};
 
 /// At least one tick, so that time passes in any loop.
 Parameter cost(std::string key, std::string_view fallback, std::string meaning) {
@@ -21,6 +24,10 @@ Parameter cost(std::string key, std::string_view fallback, std::string meaning) 
 
 Parameter extra(std::string key, std::string_view fallback, std::string meaning) {
   return Parameter::duration(std::move(key), fallback, "0s", "1s", std::move(meaning));
+}
+
+Parameter instructions(std::string key, double fallback, std::string meaning) {
+  return Parameter::real(std::move(key), fallback, 0, 1'000'000, "ns", std::move(meaning));
 }
 
 Parameter probability(std::string key, std::string meaning) {
@@ -36,51 +43,69 @@ Parameter calls(std::string key, std::int64_t fallback, std::string meaning) {
 
 // docs/reference/machines.md gives the source of each default.
 std::vector<Parameter> Model::parameters() {
-  return with_prefix(
+  std::vector<Parameter> all = with_prefix(
       "machine",
       {
+          Parameter::choice("code", {"executed", "free"},
+                            "Whether plain code and its accesses to memory take time"),
+          instructions("code.block", 0.25, "A basic block, without its loads and stores"),
+          instructions("code.access", 0.1, "A load or a store that hits the first-level cache"),
+          instructions("code.mispredict", 5, "What a block costs more if it was not predicted"),
+          instructions("code.allocate", 8, "One `new`, `delete` or `malloc`"),
+
           cost("latency.core", "8ns", "An atomic update of a line that an SMT sibling holds"),
           cost("latency.cache", "51ns", "The same, from a core with the same last-level cache"),
           cost("latency.node", "80ns", "The same, from another cache of the same NUMA node"),
           cost("latency.remote", "108ns", "The same, from another NUMA node"),
           Parameter::real("latency.jitter", 0.2, 0, 0.9, "share",
-                          "Each transfer of a line is randomly faster or slower by up to this"),
+                          "A transfer of a line, or a futex call, is randomly faster or slower "
+                          "by up to this"),
+          Parameter::real("latency.kept", 0.2, 0, 1, "share",
+                          "For how much of a transfer the line's holder can still use it"),
+          Parameter::real("latency.read_turn", 0.5, 0, 1, "share",
+                          "For how much of its transfer a read holds up the next request"),
+          extra("latency.streak", "35ns",
+                "How much longer a core keeps a line that it updates with nothing in between"),
 
-          cost("cpu.hit", "1ns", "A load or a plain store that hits the cache"),
+          cost("cpu.hit", "1ns", "A line of `touch`; an atomic load or store in free code"),
           cost("cpu.update", "6ns", "An atomic update or a seq_cst store that hits the cache"),
+          cost("cpu.switch", "4ns", "A switch to a G's stack, or away from it"),
           cost("cpu.fence", "6ns", "A store-load barrier with no store outstanding"),
           cost("cpu.pause", "35ns", "One spin-wait hint"),
           cost("cpu.clock", "20ns", "Reading the clock"),
           Parameter::real("cpu.slowdown", 1, 0.01, 100, "times",
-                          "How long a computation takes, over what `charge` declares"),
+                          "Scales the costs of code, and what `charge` declares"),
 
-          cost("memory.local", "90ns", "Touching an uncached line whose home is this node"),
-          cost("memory.remote", "150ns", "Touching an uncached line whose home is another node"),
+          extra("memory.private_latency", "4ns", "A line from the core's second-level cache"),
+          extra("memory.shared_latency", "25ns", "A line from its last-level cache"),
+          cost("memory.local", "90ns", "An uncached line whose home is this node"),
+          cost("memory.remote", "150ns", "An uncached line whose home is another node"),
           Parameter::integer("memory.overlap", 10, 1, 1024, "misses",
                              "How many independent misses to memory a core has under way at once"),
           Parameter::integer("memory.cache_overlap", 10, 1, 1024, "misses",
                              "The same, for lines that come from another cache"),
           Parameter::size("memory.private_cache", "1MiB", "0B", "64GiB",
-                          "How much of regions, and of Gs, one core's own caches hold"),
+                          "How much one core's own caches hold"),
           Parameter::size("memory.shared_cache", "32MiB", "0B", "64GiB",
-                          "How much touched data one last-level cache holds"),
-          extra("memory.cold_stack", "200ns", "Using a stack that has left the TLB and the caches"),
-          Parameter::integer("memory.stack_reach", 8192, 1, 1'000'000'000, "stacks",
-                             "How many other stacks pass through a last-level cache before one is "
-                             "wholly cold"),
+                          "How much one last-level cache holds"),
+          Parameter::boolean("memory.hashed", false,
+                             "Whether a line's place in that cache comes from its whole address, "
+                             "and not from its place in its page"),
+          extra("memory.page_walk", "40ns", "What a miss costs more if its page is long unused"),
+          Parameter::integer("memory.page_reach", 8192, 1, 1'000'000'000, "pages",
+                             "How many other pages a core uses before that costs in full"),
 
-          cost("runtime.spawn", "15ns", "Filling in a new G"),
-          cost("runtime.start", "20ns", "Entering and leaving a context on a warm stack"),
-          cost("runtime.dispatch", "25ns", "A round of the scheduler, with its two switches"),
-          cost("runtime.ready", "10ns", "Asking the policies about a runnable G"),
-          cost("runtime.park", "10ns", "What parking and waking a G add to those two"),
-          cost("runtime.channel", "5ns", "One try to send or to receive, beside its lock"),
-          cost("runtime.allocate", "60ns", "Making a channel on the heap, and freeing it"),
-          cost("runtime.probe", "5ns", "Choosing and looking at one victim"),
+          extra("runtime.start", "0s", "Time that is added to the start of each G"),
+          extra("runtime.probe", "0s", "Time that is added to each look at a victim"),
           cost("runtime.fresh_stack", "3us", "The guard and first touch of a new stack"),
           cost("runtime.fresh_page", "1us", "The first touch of any other page"),
 
           cost("kernel.call", "200ns", "A system call that neither sleeps nor wakes a thread"),
+          extra("kernel.stale_wait", "0s",
+                "What a futex wait costs beyond the call, if it finds that its word has changed"),
+          extra("kernel.fall_asleep", "700ns",
+                "From a futex wait until the thread has left its CPU; a wake-up before that is "
+                "cheap"),
           extra("kernel.wake", "1500ns", "What waking a thread costs the waker, beyond the call"),
           extra("kernel.wake_latency", "4us", "From a wake-up until the thread asks for a CPU"),
           extra("kernel.switch", "1500ns", "The CPU time that a thread pays to get a CPU"),
@@ -131,6 +156,18 @@ std::vector<Parameter> Model::parameters() {
           calls("budget.events_per_dispatch", 200'000'000,
                 "So many with no G dispatched and no work done are reported as a stall"),
       });
+  for (const std::string key : replaced_costs) {
+    all.push_back(Parameter::text("machine." + key, "", "No effect: the code itself is charged"));
+  }
+  return all;
+}
+
+std::vector<std::string> Model::ignored(const Settings& settings) {
+  std::vector<std::string> keys;
+  for (const std::string key : replaced_costs) {
+    if (!settings.text("machine." + key).empty()) keys.push_back("machine." + key);
+  }
+  return keys;
 }
 
 Model::Model(const Settings& settings) {
@@ -142,6 +179,7 @@ Model::Model(const Settings& settings) {
          .fence = time("cpu.fence"),
          .pause = time("cpu.pause"),
          .clock = time("cpu.clock"),
+         .context_switch = time("cpu.switch"),
          .slowdown = own.real("cpu.slowdown")};
   std::array<Tick, distance_count> fastest{};
   for (std::size_t index = 0; index < distance_count; ++index) {
@@ -150,18 +188,35 @@ Model::Model(const Settings& settings) {
     jitters[index] = static_cast<Tick>(own.real("latency.jitter") * latencies[index]);
     fastest[index] = latencies[index] - jitters[index];
   }
-  for (std::size_t index = 0; index < platform::cost_count; ++index) {
-    prices[index] = time("runtime." + std::string(cost_names[index]));
-  }
-  memory = {.local = time("memory.local"),
+  coherence = {.kept = own.real("latency.kept"),
+               .read_turn = own.real("latency.read_turn"),
+               .streak = time("latency.streak")};
+  const auto executed = [&](const std::string& key) {
+    return std::llround(own.real(key) * fine(1) * cpu.slowdown);
+  };
+  code = {.is_metered = own.text("code") == "executed",
+          .block = std::max<Fine>(executed("code.block"), 1),
+          .access = std::max<Fine>(executed("code.access"), 1),
+          .mispredict = executed("code.mispredict"),
+          .allocate = executed("code.allocate")};
+  added = {.start = time("runtime.start"), .probe = time("runtime.probe")};
+  memory = {.private_latency = time("memory.private_latency"),
+            .shared_latency = time("memory.shared_latency"),
+            .local = time("memory.local"),
             .remote = time("memory.remote"),
-            .overlap = own.count("memory.overlap"),
-            .cache_overlap = own.count("memory.cache_overlap"),
+            .share_of_a_miss = fine(1) / own.count("memory.overlap"),
+            .share_of_a_transfer = fine(1) / own.count("memory.cache_overlap"),
             .private_cache = own.size("memory.private_cache"),
             .shared_cache = own.size("memory.shared_cache"),
-            .cold_stack = time("memory.cold_stack"),
-            .stack_reach = own.count("memory.stack_reach")};
+            .is_hashed = own.boolean("memory.hashed"),
+            .page_walk = time("memory.page_walk"),
+            .page_reach = own.count("memory.page_reach"),
+            .fresh_page = time("runtime.fresh_page"),
+            .fresh_stack = time("runtime.fresh_stack")};
   kernel = {.call = time("kernel.call"),
+            .jitter = static_cast<Tick>(own.real("latency.jitter") * time("kernel.call")),
+            .stale_wait = time("kernel.stale_wait"),
+            .fall_asleep = time("kernel.fall_asleep"),
             .wake = time("kernel.wake"),
             .wake_latency = time("kernel.wake_latency"),
             .context_switch = time("kernel.switch"),

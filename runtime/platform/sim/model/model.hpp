@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
-#include <gmplab/platform/cost.hpp>
 #include <gmplab/settings.hpp>
 #include <gmplab/topology.hpp>
+#include <string>
 #include <vector>
 
 #include "platform/sim/model/tick.hpp"
@@ -17,11 +17,18 @@ struct Model {
   /// Every setting, with the default that holds unless a machine gives its own.
   static std::vector<Parameter> parameters();
 
+  /// The settings of earlier releases that no longer have an effect, and that `settings` sets.
+  static std::vector<std::string> ignored(const Settings& settings);
+
+  /// How far plain code may run ahead of other threads, while it takes no lines from them.
+  static constexpr Tick plain_lead = 1000;
+  /// Two threads that want one line within this time are taken to be fighting over it.
+  static constexpr Tick memory_of_a_fight = 2 * plain_lead;
+
   explicit Model(const Settings& settings);
 
   /// The time for a line to arrive; the access itself then takes `cpu.hit` or `cpu.update`.
   Tick latency(Distance distance) const { return latencies[static_cast<std::size_t>(distance)]; }
-  Tick price(platform::Cost cost) const { return prices[static_cast<std::size_t>(cost)]; }
   /// `work` plus the time of interrupts. Other costs are measured means, which include them.
   Tick interrupted(Tick work) const {
     return after(work, static_cast<Tick>(kernel.interrupts * static_cast<double>(work)));
@@ -35,7 +42,21 @@ struct Model {
 
   std::array<Tick, distance_count> latencies{};
   std::array<Tick, distance_count> jitters{};
-  std::array<Tick, platform::cost_count> prices{};
+
+  struct {
+    double kept, read_turn;  ///< Shares of a line's latency.
+    Tick streak;
+  } coherence{};
+
+  /// The costs of the code that the compiler reports, if it `is_metered`.
+  struct {
+    bool is_metered;
+    Fine block, access, mispredict, allocate;
+  } code{};
+
+  struct {
+    Tick start, probe;
+  } added{};
 
   /// How far ahead of the others a thread may run: just under the least time that one of them
   /// needs to take a line from it. That depends on whether its SMT sibling is busy.
@@ -44,20 +65,24 @@ struct Model {
   } lead{};
 
   struct {
-    Tick hit, update, fence, pause, clock;
+    Tick hit, update, fence, pause, clock, context_switch;
     double slowdown;
   } cpu{};
 
   struct {
-    Tick local, remote;
-    int overlap, cache_overlap;
+    Tick private_latency, shared_latency, local, remote;
+    /// What a tick of latency costs if the miss overlaps with others.
+    Fine share_of_a_miss, share_of_a_transfer;
     std::size_t private_cache, shared_cache;
-    Tick cold_stack;
-    int stack_reach;
+    bool is_hashed;
+    Tick page_walk;
+    int page_reach;
+    Tick fresh_page, fresh_stack;
   } memory{};
 
   struct {
-    Tick call, wake, wake_latency, context_switch, thread_start, bind, migrate;
+    Tick call, jitter, stale_wait, fall_asleep, wake, wake_latency;
+    Tick context_switch, thread_start, bind, migrate;
     Tick timer, timer_slack, timer_latency, slice, idle_after, idle_exit;
     std::int64_t thread_memory;
     int fault_lines;

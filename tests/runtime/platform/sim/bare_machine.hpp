@@ -13,7 +13,12 @@
 
 namespace gmplab::test {
 
-using Word = Atomic<std::uint32_t>;
+/// An atomic on a line of its own, which the CPU that makes it holds at first.
+struct alignas(platform::cache_line) Word : Atomic<std::uint32_t> {
+  constexpr Word(std::uint32_t value = 0) : Atomic(value) {
+    if (!std::is_constant_evaluated()) store(value, std::memory_order_relaxed);
+  }
+};
 
 /// A simulated machine with no scheduler on it. A stall throws std::runtime_error.
 struct BareMachine {
@@ -52,7 +57,7 @@ inline std::int64_t time_of(const std::function<void()>& action) {
 }
 
 inline void compute(Duration time) {
-  const Word uninterrupted;
+  static constinit const Word uninterrupted;
   platform::burn(time, uninterrupted);
 }
 

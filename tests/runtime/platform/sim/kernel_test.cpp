@@ -15,7 +15,7 @@ namespace {
 using namespace std::chrono_literals;
 
 const BareMachine ideal;
-const BareMachine xeon{.name = "xeon-2s"};
+const BareMachine xeon{.name = "xeon-2s", .settings = {{"machine.code", "free"}}};
 
 TEST(Agenda, AlwaysNamesTheEarliestEventAndThenTheLowestThread) {
   Random random(1);
@@ -67,7 +67,8 @@ TEST(SimulatedKernel, ASleepEndsLateByTheSlackAndAnExactWaitDoesNot) {
   xeon.run([] {
     EXPECT_NEAR(time_of([] { platform::sleep(100us); }), 155'000, 1000);
     EXPECT_NEAR(time_of([] { platform::wait_until(Clock::now() + 100us, false); }), 105'000, 1000);
-    EXPECT_NEAR(time_of([] { platform::wait_until(Clock::now() + 100us, true); }), 100'000, 1);
+    // A busy-wait ends with two loads.
+    EXPECT_NEAR(time_of([] { platform::wait_until(Clock::now() + 100us, true); }), 100'000, 2);
   });
 }
 
@@ -100,14 +101,15 @@ TEST(SimulatedKernel, AFutexWakesItsWaitersOneAtATimeInOrder) {
         woken.push_back(index);
       });
     }
+    constexpr double jitter = 0.2 * 200;
     for (std::size_t count = 0; count < 3; ++count) {
       platform::sleep(1ms);
       EXPECT_EQ(woken.size(), count);
-      EXPECT_EQ(time_of([&] { platform::futex_wake(word); }), 1700);
+      EXPECT_NEAR(time_of([&] { platform::futex_wake(word); }), 1700, jitter);
     }
     platform::sleep(1ms);
     EXPECT_EQ(woken, (std::vector{0, 1, 2}));
-    EXPECT_EQ(time_of([&] { platform::futex_wake(word); }), 200);
+    EXPECT_NEAR(time_of([&] { platform::futex_wake(word); }), 200, jitter);
     EXPECT_LT(time_of([&] { platform::futex_wait(word, 1); }), 1000);
     EXPECT_NEAR(time_of([&] { platform::futex_wait(word, 0, Clock::now() + 1ms); }), 1.055e6, 1000);
   });

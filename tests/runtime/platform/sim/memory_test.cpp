@@ -23,13 +23,9 @@ constexpr int sibling = 96;
 constexpr int same_cache = 1;
 constexpr int same_node = 8;
 constexpr int remote = 48;
-const Overrides steady{{"machine.latency.jitter", "0"}};
+// With free code, the times are those of the memory alone.
+const Overrides steady{{"machine.latency.jitter", "0"}, {"machine.code", "free"}};
 const BareMachine epyc{.name = "epyc-2s", .settings = steady};
-
-struct alignas(4096) Stack {
-  std::optional<Word> local;
-  Word top;
-};
 
 /// Moves to `cpu`, and times the action there.
 std::int64_t time_on(int cpu, const std::function<void()>& action) {
@@ -64,7 +60,7 @@ TEST(SimulatedCaches, PassingALineTakesThePublishedLatency) {
 }
 
 TEST(SimulatedCaches, JitterSpreadsTheLatencyAndKeepsItsMean) {
-  BareMachine{.name = "epyc-2s"}.run([] {
+  BareMachine{.name = "epyc-2s", .settings = {{"machine.code", "free"}}}.run([] {
     Word word;
     std::vector<std::int64_t> times(2'000);
     for (std::size_t pass = 0; pass < times.size(); ++pass) {
@@ -104,6 +100,7 @@ TEST(SimulatedCaches, WritesToOneLineQueueUpAndWritesToSeparateLinesDoNot) {
     std::int64_t time = 0;
     BareMachine{.name = "graviton3", .settings = steady}.run([&] {
       std::array<Line, 16> lines;
+      for (Line& line : lines) line.words[0].store(0);
       const Time start = Clock::now() + 1ms;
       Crew crew;
       for (int index = 0; index < 16; ++index) {
@@ -120,135 +117,65 @@ TEST(SimulatedCaches, WritesToOneLineQueueUpAndWritesToSeparateLinesDoNot) {
   EXPECT_EQ(slowest(true), 16 * 46);
 }
 
-TEST(SimulatedCaches, ReusedMemoryHasNoPast) {
-  epyc.run([] {
-    std::optional<Word> word;
-    word.emplace(0);
-    platform::bind({remote});
-    word.emplace(0);
-    EXPECT_EQ(time_of([&] { word->load(); }), 1);
-
-    constexpr std::size_t size = 1 << 16;
-    const std::unique_ptr<char[]> plain = std::make_unique<char[]>(size);
-    for (const std::size_t span : {std::size_t{1}, size}) {
-      const auto read = [&] { platform::note_read(&plain[span - 1], 1); };
-      time_on(0, [&] { platform::note_write(&plain[span - 1], 1); });
-      EXPECT_GT(time_on(remote, read), 190);
-      platform::note_fresh(plain.get(), span);
-      EXPECT_EQ(time_on(same_node, read), 1);
-    }
-  });
+TEST(SimulatedCaches, ReadersOfAWrittenLineAreServedOneAfterAnother) {
+  const auto slowest = [](int readers) {
+    std::int64_t time = 0;
+    BareMachine{.name = "graviton3", .settings = steady}.run([&] {
+      Word word;
+      const Time start = Clock::now() + 1ms;
+      Crew crew;
+      for (int cpu = 1; cpu <= readers; ++cpu) {
+        crew.add({cpu}, [&] {
+          platform::wait_until(start, true);
+          const auto took = time_of([&] { word.load(); });
+          time = std::max(time, took);
+        });
+      }
+    });
+    return time;
+  };
+  EXPECT_EQ(slowest(17) - slowest(1), 16 * (46 - 6) / 2);
 }
 
 TEST(SimulatedCaches, ALineKeepsItsStateWhileTheTableGrows) {
   epyc.run([] {
-    const std::vector<Stack> pages(2'000);
+    constexpr std::size_t size = 8 << 20;
+    std::byte* const pages = platform::map_region(size, 0);
     Word word;
     Crew crew;
     crew.add({remote}, [&] { platform::spin_while(word, 0, never); });
     platform::sleep(1ms);
-    for (const Stack& page : pages) platform::note_write(&page, sizeof page);
+    time_on(same_node, [&] { platform::touch(pages, size, Access::write); });
     EXPECT_EQ(time_on(0, [&] { word.fetch_add(1); }), 197);
-    EXPECT_GT(time_on(remote + 1, [&] { pages.front().top.load(); }), 190);
-  });
-}
-
-TEST(SimulatedCaches, PlainDataLeavesACoreThatGoesThroughMoreThanItHolds) {
-  const auto time_of_a_line = [](std::size_t count) {
-    std::int64_t time = 0;
-    BareMachine{
-        .settings = {{"machine.memory.private_cache", "64KiB"}, {"machine.latency.cache", "41ns"}}}
-        .run([&] {
-          const std::vector<Word> lines(count);
-          platform::note_fresh(lines.data(), count * sizeof(Word));
-          const auto read_all = [&] {
-            for (const Word& line : lines) platform::note_read(&line, 1);
-          };
-          read_all();
-          time = time_of(read_all) / std::ssize(lines);
-        });
-    return time;
-  };
-  EXPECT_EQ(time_of_a_line(1'000), 1);
-  EXPECT_EQ(time_of_a_line(1'200), 41);
-}
-
-TEST(SimulatedStacks, TheMissesOfAResumeOnAnotherCpuFollowEachOther) {
-  epyc.run([] {
-    const Word g;
-    const std::array<Word, 6> frames;
-    const auto resume = [&] {
-      platform::note_write(&g, sizeof g);
-      platform::note_stack(frames.data(), sizeof frames);
-    };
-    EXPECT_EQ(time_on(0, resume), 2);
-    EXPECT_EQ(time_on(remote, resume), 3 * (197 - 6) + 1);
-  });
-}
-
-TEST(SimulatedStacks, GrowColdAsACoreUsesMoreOfThem) {
-  const auto price = [](std::size_t count) {
-    const BareMachine machine{.settings = {{"machine.memory.cold_stack", "800ns"},
-                                           {"machine.memory.stack_reach", "1000"}}};
-    constexpr int rounds = 5;
-    auto counters = machine.run([&] {
-      const std::vector<Stack> stacks(count);
-      for (int round = 0; round <= rounds; ++round) {
-        for (const Stack& stack : stacks) platform::note_stack(&stack.top, 1);
-      }
-    });
-    return counters["machine_cold_stack_ns"] / rounds / count;
-  };
-  EXPECT_EQ(price(50), 0U);
-  EXPECT_EQ(price(251), 200U);
-  EXPECT_EQ(price(501), 400U);
-  EXPECT_EQ(price(3000), 800U);
-}
-
-TEST(SimulatedStacks, AgeByWhatAllTheCoresOfTheirCacheUse) {
-  const auto price = [](int neighbour) {
-    const Overrides costs{{"machine.memory.cold_stack", "1000ns"},
-                          {"machine.memory.stack_reach", "1000"}};
-    return BareMachine{.name = "epyc-2s", .settings = costs}.run([&] {
-      const std::vector<Stack> own(101);
-      const std::vector<Stack> others(300);
-      platform::bind({0});
-      for (const Stack& stack : own) platform::note_stack(&stack.top, 1);
-      platform::bind({neighbour});
-      for (const Stack& stack : others) platform::note_stack(&stack.top, 1);
-      platform::bind({0});
-      platform::note_stack(&own.front().top, 1);
-    })["machine_cold_stack_ns"];
-  };
-  EXPECT_EQ(price(same_cache), 400U);
-  EXPECT_EQ(price(same_node), 100U);
-}
-
-TEST(SimulatedStacks, AnAtomicOnAColdOneIsAsSlowToUpdate) {
-  const Overrides costs{{"machine.memory.cold_stack", "800ns"},
-                        {"machine.memory.stack_reach", "100"}};
-  BareMachine{.settings = costs}.run([] {
-    std::vector<Stack> stacks(200);
-    for (Stack& stack : stacks) {
-      platform::note_stack(&stack.top, 1);
-      stack.local.emplace(0);
-    }
-    Word elsewhere;
-    EXPECT_EQ(time_of([&] { elsewhere.fetch_add(1); }), 1);
-    EXPECT_EQ(time_of([&] { stacks.back().local->fetch_add(1); }), 1);
-    EXPECT_EQ(time_of([&] { stacks.front().local->fetch_add(1); }), 801);
-    EXPECT_EQ(time_of([&] { stacks.front().local->fetch_add(1); }), 1);
+    platform::unmap_region(pages, size);
   });
 }
 
 TEST(SimulatedPageFaults, FetchTheKernelsLinesFromTheCpuThatHadTheLast) {
   epyc.run([] {
-    const auto page = [] { platform::charge(platform::Cost::fresh_page); };
-    const auto stack = [] { platform::charge(platform::Cost::fresh_stack); };
-    EXPECT_EQ(time_on(0, page), 1'000);
-    EXPECT_EQ(time_on(0, stack), 3'000);
-    EXPECT_EQ(time_on(remote, page), 1'000 + 8 * (197 - 6));
-    EXPECT_EQ(time_on(remote + 1, stack), 3'000 + 2 * 8 * (23 - 6));
+    std::byte* const data = platform::map_region(1 << 20, -1);
+    std::size_t offset = 0;
+    const auto page = [&] { platform::touch(data + (offset += 4096), 1, Access::write); };
+    const auto guard = [] { platform::charge(platform::Cost::guard); };
+    EXPECT_EQ(time_on(0, page), 1'001);
+    EXPECT_EQ(time_on(0, guard), 2'000);
+    EXPECT_EQ(time_on(remote, page), 1'001 + 8 * (197 - 6));
+    EXPECT_EQ(time_on(remote + 1, guard), 2'000 + 8 * (23 - 6));
+    platform::unmap_region(data, 1 << 20);
+  });
+}
+
+TEST(SimulatedRegions, LinesThatManyCoresOnlyReadStayInAllTheirCaches) {
+  epyc.run([] {
+    constexpr std::size_t size = 64 << 10;
+    std::byte* data = platform::map_region(size, -1);
+    const auto read = [&] { platform::touch(data, size, Access::read); };
+    const auto lines = static_cast<std::int64_t>(size / platform::cache_line);
+    for (const int cpu : {0, same_cache, same_node, remote}) EXPECT_GT(time_on(cpu, read), lines);
+    for (const int cpu : {0, same_cache, same_node, remote}) EXPECT_EQ(time_on(cpu, read), lines);
+    time_on(0, [&] { platform::touch(data, size, Access::write); });
+    EXPECT_GT(time_on(remote, read), 10 * lines);
+    platform::unmap_region(data, size);
   });
 }
 
@@ -291,7 +218,9 @@ TEST(SimulatedRegions, NoCacheHoldsMoreThanItsSize) {
            static_cast<double>(rounds * tiles * tile);
   };
   for (const char* cache : {"machine.memory.private_cache", "machine.memory.shared_cache"}) {
-    EXPECT_EQ(share_from_memory(cache, 15), 0);
+    // Eviction is not strictly by age, so a cache begins to lose lines when it is half full.
+    EXPECT_EQ(share_from_memory(cache, 7), 0);
+    EXPECT_LT(share_from_memory(cache, 15), 0.2);
     EXPECT_NEAR(share_from_memory(cache, 32), 0.5, 0.06);
   }
 }

@@ -42,7 +42,7 @@ Outcome race(const Overrides& settings, std::uint64_t seed, const Side& left, co
 
 Outcomes explore(const Overrides& settings, const Side& left, const Side& right) {
   Outcomes seen;
-  for (int seed = 1; seed <= 300; ++seed) seen.insert(race(settings, seed, left, right));
+  for (int seed = 1; seed <= 600; ++seed) seen.insert(race(settings, seed, left, right));
   return seen;
 }
 

@@ -324,9 +324,11 @@ TEST(Select, RepeatsExactlyWhereverItsChannelsLie) {
     std::erase_if(by_age, [&](const Chan<int>& /*channel*/) { return random.below(4) != 0; });
   }
   const auto wall = [&](auto address_order) {
-    const auto pair = std::ranges::adjacent_find(
+    const auto first = std::ranges::adjacent_find(
         by_age, address_order, [](const Chan<int>& c) { return detail::SharedState::of(c).get(); });
-    if (pair == by_age.end()) throw std::logic_error("no two channels lie in that order");
+    if (first == by_age.end()) throw std::logic_error("no two channels lie in that order");
+    const std::vector<Chan<int>> pair(first, first + 2);
+    by_age.erase(first, first + 2);  // A lock keeps a count from one run to the next.
     const auto trade = [&](int who) {
       for (int i = 0; i < 100; ++i) {
         select(on_send(pair[who % 2], i), on_recv(pair[0]), on_recv(pair[1]), on_timeout(20us));

@@ -10,27 +10,22 @@
 #include <utility>
 #include <vector>
 
+#include "stencil/sweep.hpp"
+
 namespace gmplab::workload {
 namespace {
 
 using namespace std::chrono_literals;
-using Cell = std::uint64_t;
+using stencil::Cell;
+using stencil::sweep;
 
 constexpr std::size_t most_bytes = std::size_t{8} << 30U;
-/// What the arithmetic on one cache line of cells is assumed to cost on a simulated machine.
+/// What the arithmetic on one cache line of cells is assumed to cost on a simulated machine, whose
+/// own estimate would not know that the compiler vectorises it.
 constexpr Duration line_cost = 4ns;
 
 void fill(std::span<Cell> cells, Cell first) {
   for (Cell& cell : cells) cell = Random(first++).next();
-}
-
-/// `left` and `right` are the cells just outside, as they were before this step.
-void sweep(std::span<Cell> cells, Cell left, Cell right) {
-  const auto update = [&](Cell& cell, Cell next) {
-    cell = std::exchange(left, cell) + 3 * cell + 5 * next;
-  };
-  for (std::size_t i = 0; i + 1 < cells.size(); ++i) update(cells[i], cells[i + 1]);
-  update(cells.back(), right);
 }
 
 /// Weighted by position: a plain sum would not depend on which cell is where.
@@ -117,8 +112,8 @@ class Stencil : public Workload {
       const Cell left = tiles_[index].from_left.recv().value_or(0);
       const Cell right = tiles_[index].from_right.recv().value_or(0);
       touch(region);
-      sweep(cells, left, right);
-      charge(line_cost * (region.size() / platform::cache_line));
+      charge(line_cost * (region.size() / platform::cache_line),
+             [&] { sweep(cells, left, right); });
     }
   }
 
