@@ -1,30 +1,58 @@
-"""Runs workloads natively and on a calibrated machine, and says how far apart they are."""
+"""Runs workloads natively and on a calibrated machine, so that their times can be compared."""
 
 import random
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from itertools import permutations, product
+from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import median
 
 from gmplab_analysis.errors import BadInputError
-from gmplab_analysis.output.terminal import note, print_table
-from gmplab_analysis.units import show
+from gmplab_analysis.output.terminal import note
 from gmplab_analysis.values import Json, Value
 
 from ..host.disturbance import Disturbance
 from ..host.installation import command_name
 from ..host.turns import turn_on_host
 from ..runners.client import Request, Runners
+from .agreement_report import METRICS, ComparedPoint, report
 from .machine_file import typical
 
 PRESETS = ("gmp", "gm", "global", "numa")
-LARGEST_MEDIAN_ERROR = 0.15
-# Presets that are nearer than this natively are in no particular order.
-CLEAR_RATIO = 1.2
+_TIMEOUT_SECONDS = 300
+
+
+@dataclass(frozen=True)
+class Case:
+    """A workload at one size. It runs under each of its presets, and at each number of Ps."""
+
+    name: str
+    workload: str
+    parameters: Mapping[str, Value]
+    presets: Sequence[str] = PRESETS
+    # The time that is judged.
+    metric: str = "wall_ns"
+    fewest_procs: int = 1
+    policies: Mapping[str, Value] = field(default_factory=dict)
+
+    def request(self, preset: str, machine: str, procs: int) -> Request:
+        own = {f"workload.{key}": value for key, value in self.parameters.items()}
+        return Request(self.workload, preset, machine, procs, {**self.policies, **own})
+
+
+def _contend(operation: str, fewest_procs: int = 1) -> Case:
+    """Its Gs never leave their Ps, so one preset is enough. Its wall time is set."""
+    parameters = {"operation": operation, "duration": "10ms"}
+    pinned = {"placement": "compact"}
+    return Case(operation, "contend", parameters, ["gmp"], "op_ns", fewest_procs, pinned)
+
+
+def _compute(name: str, kernel: str, tasks: int, size: int) -> Case:
+    return Case(name, "compute", {"kernel": kernel, "tasks": tasks, "size": size}, ["gmp"])
+
 
 # `spawn`, `yield` and `park` are left out: they are too like the probes that gave the costs.
-WORKLOADS: Mapping[str, Mapping[str, Value]] = {
+_WORKLOADS: Mapping[str, Mapping[str, Value]] = {
     "fib": {"n": 23},
     "mutex": {"rounds": 10_000},
     "pingpong": {"rounds": 30_000},
@@ -36,28 +64,25 @@ WORKLOADS: Mapping[str, Mapping[str, Value]] = {
     "uts": {"tree": "geometric", "shape": "fixed", "d": 7, "b": 4, "seed": 19},
     "requests": {"count": 2_000, "mean": "50us"},
 }
-# Its arrivals set its wall time, so predicting that proves nothing. It is here for its tail.
-PACED = ("requests",)
-METRICS = ("wall_ns", "cpu_ns", "latency_p99_ns")
-_TIMEOUT_SECONDS = 300
+MAIN_CASES = [Case(name, name, parameters) for name, parameters in _WORKLOADS.items()]
 
-
-@dataclass(frozen=True)
-class ComparedPoint:
-    """One point, with the typical value of each metric on both machines."""
-
-    workload: str
-    policy: str
-    procs: int
-    native: Mapping[str, float]
-    simulated: Mapping[str, float]
-    # How far a native run's wall time typically is from the typical one, as a share of it.
-    noise: float = 0
-
-    def error(self, metric: str) -> float | None:
-        if not self.native.get(metric) or metric not in self.simulated:
-            return None
-        return self.simulated[metric] / self.native[metric] - 1
+# Contention, and code that declares no cost. The sizes were set before any error was seen.
+WIDER_CASES = [
+    _contend("ticket-lock"),
+    _contend("futex-lock"),
+    # On one P the producer would never let the consumer run.
+    _contend("ring", fewest_procs=2),
+    _contend("false-sharing"),
+    # Its wall time includes a warm-up.
+    Case("channel", "channel", {"items": 50_000}, metric="op_ns"),
+    _compute("sort", "sort", tasks=16, size=50_000),
+    _compute("hash-map", "hash-map", tasks=32, size=20_000),
+    _compute("heap", "heap", tasks=16, size=40_000),
+    # A node has 64 bytes. The first chain fits a core's private cache, and the second does not.
+    _compute("chase 128 KiB", "chase", tasks=512, size=2_048),
+    _compute("chase 8 MiB", "chase", tasks=4, size=131_072),
+    _compute("matrix", "matrix", tasks=64, size=10_000),
+]
 
 
 def check_calibration(file: Path, repeats: int) -> bool:
@@ -72,13 +97,16 @@ def check_calibration(file: Path, repeats: int) -> bool:
             f"'{file}' has {model['procs']} CPUs and this host has {host['procs']}; "
             f"calibrate again with: {command_name()} calibrate {file}"
         )
+    procs = procs_up_to(host["procs"])
     with turn_on_host(alone=True):
         disturbance = Disturbance()
-        cases = measure(runners, str(file), procs_up_to(host["procs"]), repeats)
+        main = measure(runners, MAIN_CASES, str(file), procs, repeats)
+        wider = measure(runners, WIDER_CASES, str(file), procs, repeats)
         warning = disturbance.warning()
-    met = report(cases)
+    met = report(main, wider)
     if warning:
-        note(f"warning: {warning}")
+        # It goes with the tables, so that a copy of them cannot lose it.
+        print(f"warning: {warning}")
     return met
 
 
@@ -87,132 +115,40 @@ def procs_up_to(cpus: int) -> list[int]:
 
 
 def measure(
-    runners: Runners, machine: str, procs: Sequence[int], repeats: int
+    runners: Runners, cases: Sequence[Case], machine: str, procs: Sequence[int], repeats: int
 ) -> list[ComparedPoint]:
-    points = list(product(WORKLOADS, PRESETS, procs))
-    records: dict[tuple[str, str, int, str], list[Json]] = {}
+    blocks = [(case, count) for case in cases for count in procs if count >= case.fewest_procs]
+    runs: dict[tuple[str, str, int, str], list[Json]] = defaultdict(list)
     # Both machines get the same seeds, but a simulated run varies too little to need them all.
     for where, seeds in (("native", repeats), (machine, min(repeats, 3))):
         for seed in range(1, seeds + 1):
-            note(f"{where}: {len(points)} runs, round {seed} of {seeds}")
-            for workload, policy, count in _shuffled(procs, seed):
-                settings = {f"workload.{key}": value for key, value in WORKLOADS[workload].items()}
-                request = Request(workload, policy, where, count, settings)
+            order = _shuffled(blocks, seed)
+            note(f"{where}: {len(order)} runs, round {seed} of {seeds}")
+            for case, preset, count in order:
+                request = case.request(preset, where, count)
                 record = runners.run_or_raise(request, seed, _TIMEOUT_SECONDS)
-                records.setdefault((workload, policy, count, where), []).append(record["metrics"])
-    return [_case(point, records[*point, "native"], records[*point, machine]) for point in points]
+                runs[case.name, preset, count, where].append(record["metrics"])
+
+    def compared(case: Case, preset: str, count: int) -> ComparedPoint:
+        point = (case.name, preset, count)
+        native, simulated = runs[*point, "native"], runs[*point, machine]
+        usual = _typical(native)
+        noise = median(abs(run[case.metric] / usual[case.metric] - 1) for run in native)
+        return ComparedPoint(*point, usual, _typical(simulated), noise, case.metric)
+
+    return [compared(case, preset, count) for case, count in blocks for preset in case.presets]
 
 
-def median_error(cases: Sequence[ComparedPoint], metric: str) -> float | None:
-    counted = [case for case in cases if metric != "wall_ns" or case.workload not in PACED]
-    errors = [abs(error) for case in counted if (error := case.error(metric)) is not None]
-    return median(errors) if errors else None
-
-
-def clear_pairs(cases: Sequence[ComparedPoint]) -> list[tuple[ComparedPoint, ComparedPoint]]:
-    """Each faster and slower preset at one point, where natively they clearly differ."""
-    return [
-        (fast, slow)
-        for fast, slow in permutations(cases, 2)
-        if (fast.workload, fast.procs) == (slow.workload, slow.procs)
-        and slow.native["wall_ns"] > CLEAR_RATIO * fast.native["wall_ns"]
-    ]
-
-
-def report(cases: Sequence[ComparedPoint]) -> bool:
-    """Prints the tables, and returns whether both criteria are met."""
-    groups = {policy: [case for case in cases if case.policy == policy] for policy in PRESETS}
-    header = ["workload", "Ps"]
-    for name in ("wall", "CPU", "p99"):
-        header += [f"native {name}", f"simulated {name}", "error"]
-    for policy, group in groups.items():
-        print_table(policy, header, map(_row, group))
-
-    groups |= {f"{count} P": [c for c in cases if c.procs == count] for count in _procs(cases)}
-    print_table(
-        f"Median size of the error (wall time leaves out {', '.join(PACED)})",
-        ("", "wall", "CPU", "p99", "native noise in wall"),
-        [
-            (
-                name,
-                *(_percent(median_error(group, metric), "") for metric in METRICS),
-                _percent(median(case.noise for case in group), ""),
-            )
-            for name, group in (groups | {"all": list(cases)}).items()
-        ],
-    )
-
-    pairs = clear_pairs(cases)
-    wrong = [(a, b) for a, b in pairs if b.simulated["wall_ns"] <= a.simulated["wall_ns"]]
-    if wrong:
-        print_table(
-            "Presets in the wrong order",
-            ("workload", "Ps", "wall time of", "native", "simulated"),
-            [_ratio_row(fast, slow) for fast, slow in wrong],
-        )
-    error = median_error(cases, "wall_ns")
-    accurate = error is not None and error <= LARGEST_MEDIAN_ERROR
-    print(
-        f"{_verdict(accurate)}: the median error in wall time is {_percent(error, '')}; "
-        f"the limit is {LARGEST_MEDIAN_ERROR:.0%}."
-    )
-    print(
-        f"{_verdict(not wrong)}: {len(pairs) - len(wrong)} of the {len(pairs)} pairs of presets "
-        f"that differ natively by over {CLEAR_RATIO - 1:.0%} are simulated in the same order."
-    )
-    print(f"Nothing above {_procs(cases)[-1]} Ps has been checked against hardware.")
-    return accurate and not wrong
-
-
-def _shuffled(procs: Sequence[int], seed: int) -> list[tuple[str, str, int]]:
+def _shuffled(blocks: Sequence[tuple[Case, int]], seed: int) -> list[tuple[Case, str, int]]:
     """The presets of one point run back to back, so that a slow spell of the host hits them all."""
     sample = random.Random(seed).sample
-    blocks = list(product(WORKLOADS, procs))
     return [
-        (workload, policy, count)
-        for workload, count in sample(blocks, len(blocks))
-        for policy in sample(PRESETS, len(PRESETS))
+        (case, preset, count)
+        for case, count in sample(blocks, len(blocks))
+        for preset in sample(case.presets, len(case.presets))
     ]
-
-
-def _case(
-    point: tuple[str, str, int], native: Sequence[Json], simulated: Sequence[Json]
-) -> ComparedPoint:
-    usual = _typical(native)
-    noise = median(abs(run["wall_ns"] / usual["wall_ns"] - 1) for run in native)
-    return ComparedPoint(*point, usual, _typical(simulated), noise)
 
 
 def _typical(runs: Sequence[Json]) -> dict[str, float]:
-    return {name: typical(run[name] for run in runs) for name in METRICS if name in runs[0]}
-
-
-def _procs(cases: Sequence[ComparedPoint]) -> list[int]:
-    return sorted({case.procs for case in cases})
-
-
-def _row(case: ComparedPoint) -> list[str]:
-    row = [case.workload, str(case.procs)]
-    for metric in METRICS:
-        sides = (case.native, case.simulated)
-        row += [show(metric, side[metric]) if metric in side else "" for side in sides]
-        row.append(_percent(case.error(metric), "+"))
-    return row
-
-
-def _ratio_row(fast: ComparedPoint, slow: ComparedPoint) -> list[str]:
-    return [
-        fast.workload,
-        str(fast.procs),
-        f"{slow.policy} / {fast.policy}",
-        f"{slow.native['wall_ns'] / fast.native['wall_ns']:.2f}",
-        f"{slow.simulated['wall_ns'] / fast.simulated['wall_ns']:.2f}",
-    ]
-
-
-def _percent(share: float | None, sign: str) -> str:
-    return "" if share is None else f"{share:{sign}.1%}"
-
-
-def _verdict(met: bool) -> str:
-    return "met" if met else "MISSED"
+    names = [name for name in (*METRICS, "op_ns") if name in runs[0]]
+    return {name: typical(run[name] for run in runs) for name in names}

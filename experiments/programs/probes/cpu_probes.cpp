@@ -7,18 +7,12 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// An atomic update as programs make it: inside a call, and after a plain store that it has to wait
-/// for. A loop of bare updates would be faster than any real one.
-[[gnu::noinline]] void store_and_update(volatile int& plain, Word& word) {
-  plain = 1;
-  word.fetch_add(1);
-}
-
 constexpr Duration arithmetic_time = 2us;
 
 /// Runs independent integer additions, as many as take `arithmetic_time` on the core that `charge`
 /// assumes: 12 in a nanosecond, which is four in a cycle at 3 GHz.
 void do_arithmetic() {
+  const platform::Unmetered declared;
   constexpr int chains = 8;
   constexpr int rounds = 12 * arithmetic_time.count() / chains;
   std::array<std::uint64_t, chains> sums{};
@@ -35,14 +29,16 @@ void do_arithmetic() {
 }
 
 void instructions(Readings& costs) {
+  const platform::Unmetered loops_are_free;  // A real CPU runs them beside what they repeat.
   Word word;
   costs["cpu.hit"] = time_each(100'000, [&] { word.load(); });
-  volatile int plain = 0;
-  costs["cpu.update"] = time_each(100'000, [&] { store_and_update(plain, word); });
+  costs["cpu.update"] = time_each(100'000, [&] { word.fetch_add(1); });
   costs["cpu.fence"] = time_each(100'000, [] { platform::fence(); });
   costs["cpu.pause"] = time_each(1'000, [] { platform::pause(10); }) / 10;
   costs["cpu.clock"] = time_each(100'000, [] { Clock::now(); });
   costs["kernel.call"] = time_each(1'000, [&] { platform::futex_wake(word); });
+  costs["kernel.stale_wait"] =
+      time_each(1'000, [&] { platform::futex_wait(word, 0); }) - costs["kernel.call"];
 }
 
 /// `burn` leaves out the time that interrupts take, so they show as extra elapsed time.
@@ -83,7 +79,42 @@ void latencies(const ProbeCpus& cpus, Readings& costs) {
   }
 }
 
+/// The time of one operation of two threads together.
+template <class Operation>
+double contended(int other_cpu, Operation operation) {
+  Word word;
+  Word stop;
+  const auto repeat = [&] {
+    operation(word);
+    return stop.load(std::memory_order_relaxed) == 0;
+  };
+  platform::Thread other;
+  start(other, other_cpu, [&] {
+    while (repeat()) continue;
+  });
+  while (word.load() == 0) platform::yield_thread();
+  const double time = typical_of(5, [&] {
+    const std::uint32_t before = word.load();
+    const double all = time_of([&] {
+      for (int i = 0; i < 5'000; ++i) repeat();
+    });
+    return all / (word.load() - before);
+  });
+  stop.store(1);
+  return time;
+}
+
 }  // namespace
+
+void probe_contention(const ProbeCpus& cpus, Readings& times) {
+  if (cpus.there == cpus.here) return;
+  times["add"] = contended(cpus.there, [](Word& word) { word.fetch_add(1); });
+  times["compare-and-swap"] = contended(cpus.there, [](Word& word) {
+    std::uint32_t seen = word.load();
+    // The tries are bounded, since at some costs a simulated thread never wins.
+    for (int tries = 0; tries < 100 && !word.compare_exchange_strong(seen, seen + 1);) ++tries;
+  });
+}
 
 void probe_cpu(const ProbeCpus& cpus, Readings& costs) {
   instructions(costs);

@@ -51,12 +51,55 @@ WakeUp wake_after(const ProbeCpus& cpus, Duration gap, std::uint32_t rounds) {
   return {typical(calls), typical(delays), sleepers_cpu};
 }
 
+/// From a wake-up until the thread runs again, if it asked to sleep only `gap` before.
+double wake_at_once(const ProbeCpus& cpus, Duration gap) {
+  constexpr std::uint32_t rounds = 21;
+  Word sleeping;
+  Word asked;
+  Time began;
+  std::vector<double> delays(rounds);
+  platform::Thread sleeper;
+  start(sleeper, cpus.there, [&] {
+    for (std::uint32_t round = 0; round < rounds; ++round) {
+      began = Clock::now();
+      const Time own_start = began;
+      sleeping.store(round + 1);
+      while (asked.load() == round) platform::futex_wait(asked, round);
+      delays[round] = nanoseconds(Clock::now() - own_start - gap);
+      compute(shortest_sleep);  // The waker's call has to end first.
+    }
+  });
+  for (std::uint32_t round = 0; round < rounds; ++round) {
+    platform::spin_while(sleeping, round);
+    for (const Time due = began + gap; Clock::now() < due;) continue;
+    asked.store(round + 1);
+    platform::futex_wake(asked);
+  }
+  sleeper.join();
+  std::ranges::sort(delays);
+  return delays[rounds / 2];
+}
+
+/// Finds the gap at which a wake-up begins to take as long as that of a thread that sleeps.
+void falling_asleep(const ProbeCpus& cpus, Readings& costs) {
+  if (cpus.there == cpus.here) return;
+  Duration awake = 0us;
+  Duration asleep = 4us;
+  const double half_way = wake_at_once(cpus, asleep) / 2;
+  while (asleep - awake > 20ns) {
+    const Duration gap = (awake + asleep) / 2;
+    (wake_at_once(cpus, gap) > half_way ? asleep : awake) = gap;
+  }
+  costs["kernel.fall_asleep"] = nanoseconds(asleep);
+}
+
 void wake_ups(const ProbeCpus& cpus, Readings& costs) {
   const WakeUp soon = wake_after(cpus, shortest_sleep, 1'000);
   const double call = costs["kernel.call"];
   costs["kernel.wake"] = soon.call - call;
   // The model pays for a switch after the wake-up, so it cannot be longer than the whole delay.
-  costs["kernel.switch"] = std::min(soon.sleepers_cpu, soon.delay) - call;
+  costs["kernel.switch"] =
+      std::min(soon.sleepers_cpu - costs["kernel.fall_asleep"], soon.delay) - call;
   costs["kernel.wake_latency"] = soon.delay - call - costs["kernel.switch"];
 
   const double late = wake_after(cpus, longest_sleep, 40).delay;
@@ -67,7 +110,8 @@ void wake_ups(const ProbeCpus& cpus, Readings& costs) {
     const Duration gap = (light + deep) / 2;
     (wake_after(cpus, gap, 20).delay > (soon.delay + late) / 2 ? deep : light) = gap;
   }
-  costs["kernel.idle_after"] = nanoseconds(deep) + call + costs["kernel.wake_latency"];
+  costs["kernel.idle_after"] =
+      nanoseconds(deep) + call + costs["kernel.wake_latency"] - costs["kernel.fall_asleep"];
 }
 
 void timers(Readings& costs) {
@@ -129,6 +173,7 @@ void slice(const ProbeCpus& cpus, Readings& costs) {
 }  // namespace
 
 void probe_kernel(const ProbeCpus& cpus, Readings& costs) {
+  falling_asleep(cpus, costs);
   wake_ups(cpus, costs);
   timers(costs);
   threads(cpus, costs);

@@ -20,16 +20,31 @@ ProbeCpus choose_cpus(const Topology& topology) {
   return cpus;
 }
 
-Readings probe_machine(const std::string& name, const Overrides& settings) {
+/// Runs probes on a machine with no scheduler.
+Readings on_bare_machine(const std::string& name, const Overrides& settings,
+                         const std::function<void(const ProbeCpus&, Readings&)>& probes) {
   const auto machine = platform::Machine::open(name);
   const ProbeCpus cpus = choose_cpus(machine->topology());
-  Readings costs;
+  Readings readings;
   const auto main = [&] {
     platform::bind({cpus.here});
-    for (const auto probe : {probe_cpu, probe_memory, probe_kernel}) probe(cpus, costs);
+    probes(cpus, readings);
   };
   machine->execute(Settings(machine->parameters(), settings), 1, {main, {}, {}});
-  return costs;
+  return readings;
+}
+
+void probe_costs(const ProbeCpus& cpus, Readings& costs) {
+  for (const auto probe : {probe_cpu, probe_memory, probe_kernel}) probe(cpus, costs);
+}
+
+Readings probe_operations(const std::string& name, const Overrides& settings) {
+  Readings times = on_bare_machine(name, settings, [](const ProbeCpus& cpus, Readings& readings) {
+    probe_code(readings);
+    probe_misses(cpus.topology, readings);
+  });
+  probe_runtime(name, settings, times);
+  return times;
 }
 
 Readings probe(const std::vector<std::string>& words) {
@@ -42,13 +57,13 @@ Readings probe(const std::vector<std::string>& words) {
   if (words.size() >= 2 && words.size() % 2 == 0) {
     Overrides settings;
     for (std::size_t key = 2; key < words.size(); key += 2) settings[words[key]] = words[key + 1];
-    if (words[0] == "machine") return probe_machine(words[1], settings);
-    if (words[0] == "stacks") return probe_stacks(words[1], settings);
-    if (words[0] == "runtime") return probe_runtime(words[1], settings);
+    if (words[0] == "costs") return on_bare_machine(words[1], settings, probe_costs);
+    if (words[0] == "contention") return on_bare_machine(words[1], settings, probe_contention);
+    if (words[0] == "operations") return probe_operations(words[1], settings);
   }
   throw BadInput(
-      "`gmplab calibrate` runs this program, with 'topology FILE', or with 'machine', 'stacks' or "
-      "'runtime', a machine's name, and pairs of a key and its value");
+      "`gmplab calibrate` runs this program, with 'topology FILE', or with 'costs', "
+      "'contention' or 'operations', a machine's name, and pairs of a key and its value");
 }
 
 }  // namespace

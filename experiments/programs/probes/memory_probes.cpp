@@ -1,6 +1,8 @@
 // The cost of the last-level cache, of memory and of page faults.
 
+#include <cmath>
 #include <gmplab/platform/memory.hpp>
+#include <numbers>
 
 #include "probes.hpp"
 
@@ -11,55 +13,58 @@ using platform::Access;
 using platform::cache_line;
 
 constexpr std::size_t page = 4096;
+constexpr std::size_t beyond_caches = std::size_t{128} << 20U;
 
-/// Streams over more than a core's own caches hold, and less than a last-level cache does.
-void shared_cache(Readings& costs) {
-  const auto neighbour = costs.find(latency_name(Distance::cache));
-  if (neighbour == costs.end()) return;
-  constexpr std::size_t size = std::size_t{6} << 20U;
-  std::byte* const data = platform::map_region(size, 0);
-  const auto stream = [&] { platform::touch(data, size, Access::write); };
-  stream();
-  const double per_line = time_each(1, stream) * cache_line / size - costs["cpu.hit"];
-  costs["memory.cache_overlap"] =
-      (neighbour->second - costs["cpu.update"]) / std::max(per_line, 0.1);
-  platform::unmap_region(data, size);
-}
-
-void memory(const ProbeCpus& cpus, Readings& costs) {
-  constexpr std::size_t size = std::size_t{256} << 20U;  // More than a last-level cache holds.
-  constexpr std::size_t chunk = size / 32;
-  for (int node = 0; node < std::min(cpus.topology.nodes(), 2); ++node) {
-    std::byte* const data = platform::map_region(size, node);
-    std::size_t offset = 0;
-    const double fresh = typical_of(size / page, [&] {
-      std::byte* const first = data + std::exchange(offset, offset + page);
-      return time_of([&] { platform::touch(first, 1, Access::write); });
-    });
-
-    // Each address depends on the byte before, which is zero, so no two misses overlap.
-    std::size_t line = 0;
-    const double miss =
-        time_each(2'000,
-                  [&] {
-                    const auto loaded = std::to_integer<std::size_t>(data[line * cache_line]);
-                    line = (line * 1'664'525 + 1'013'904'223 + loaded) % (size / 2 / cache_line);
-                    platform::touch(data + line * cache_line, 1, Access::read);
-                  }) -
-        costs["cpu.hit"];
-    costs[node == 0 ? "memory.local" : "memory.remote"] = miss;
-
-    if (node == 0) {
-      offset = 0;
-      const double stream = time_each(1, [&] {
-        platform::touch(data + std::exchange(offset, offset + chunk), chunk, Access::write);
-      });
-      const double per_line = stream * cache_line / chunk - costs["cpu.hit"];
-      costs["memory.overlap"] = miss / std::max(per_line, 1.0);
-      costs["runtime.fresh_page"] = fresh - costs["cpu.clock"];
-    }
-    platform::unmap_region(data, size);
+/// Whole pages of memory, all of them touched.
+class Pages {
+ public:
+  Pages(std::size_t size, int node) : size_(size), data_(platform::map_region(size, node)) {
+    platform::touch(data_, size_, Access::write);
   }
+  Pages(const Pages&) = delete;
+  Pages& operator=(const Pages&) = delete;
+  ~Pages() { platform::unmap_region(data_, size_); }
+
+  /// The time of one load, in a random order that visits a line of every `stride` bytes before it
+  /// repeats one. Each address depends on the byte before, which is zero, so no two misses overlap.
+  double chase(std::size_t stride = cache_line) const {
+    const std::size_t last = size_ / stride - 1;
+    std::size_t line = 0;
+    const auto step = [&, data = data_] {
+      const auto loaded = std::to_integer<std::size_t>(data[line * stride]);
+      line = (line * 1'664'525 + 1'013'904'223 + loaded) & last;
+    };
+    const double time = time_each(8'000, step);
+    asm volatile("" : : "r"(line));
+    return time;
+  }
+
+  /// The time of one line, when they are written in order.
+  double stream() const {
+    const std::size_t part = std::min(size_, std::size_t{4} << 20U);
+    std::size_t offset = 0;
+    const auto next_part = [&] {
+      platform::touch(data_ + std::exchange(offset, (offset + part) % size_), part, Access::write);
+    };
+    return typical_of(5, [&] { return time_of(next_part); }) * cache_line /
+           static_cast<double>(part);
+  }
+
+ private:
+  std::size_t size_;
+  std::byte* data_;
+};
+
+void fresh_pages(Readings& costs) {
+  constexpr int pages = 16'384;
+  std::byte* const data = platform::map_region(pages * page, 0);
+  std::size_t offset = 0;
+  const double fresh = typical_of(pages, [&] {
+    std::byte* const first = data + std::exchange(offset, offset + page);
+    return time_of([&] { platform::touch(first, 1, Access::write); });
+  });
+  costs["runtime.fresh_page"] = fresh - costs["cpu.clock"];
+  platform::unmap_region(data, pages * page);
 }
 
 /// The time of one first touch, as threads take the pages of a region in order.
@@ -94,12 +99,37 @@ void shared_faults(const ProbeCpus& cpus, Readings& costs) {
   costs["kernel.fault_lines"] = more / std::max(latency - costs["cpu.update"], 1.0);
 }
 
+/// How much of the last-level cache this process gets, which on a shared host is far less than all.
+/// Also whether the first lines of pages that span twice as much still fit, as they do if the cache
+/// hashes its addresses.
+void last_level_cache(Readings& costs) {
+  std::size_t size = std::size_t{2} << 20U;
+  const double uncached = Pages(beyond_caches, 0).chase();
+  const double half_way = std::sqrt(Pages(size, 0).chase() * uncached);
+  while (size < beyond_caches && Pages(size, 0).chase() < half_way) size *= 2;
+  costs["memory.shared_cache"] = static_cast<double>(size) / std::numbers::sqrt2;
+  costs["memory.hashed"] = Pages(2 * size, 0).chase(page) < uncached / 2 ? 1 : 0;
+}
+
 }  // namespace
 
 void probe_memory(const ProbeCpus& cpus, Readings& costs) {
-  shared_cache(costs);
-  memory(cpus, costs);
+  last_level_cache(costs);
+  fresh_pages(costs);
   shared_faults(cpus, costs);
+}
+
+void probe_misses(const Topology& topology, Readings& times) {
+  // Each size is more than one cache holds, and less than the next does.
+  times["private"] = Pages(std::size_t{128} << 10U, 0).chase();
+  const Pages cached(std::size_t{4} << 20U, 0);
+  times["shared"] = cached.chase();
+  times["stream shared"] = cached.stream();
+  times["pages"] = Pages(std::size_t{32} << 20U, 0).chase(page);
+  const Pages uncached(beyond_caches, 0);
+  times["stream local"] = uncached.stream();
+  times["local"] = uncached.chase();
+  if (topology.nodes() > 1) times["remote"] = Pages(beyond_caches, 1).chase();
 }
 
 }  // namespace gmplab::calibration

@@ -37,10 +37,15 @@ void probe_cpu(const ProbeCpus& cpus, Readings& costs);
 void probe_memory(const ProbeCpus& cpus, Readings& costs);
 void probe_kernel(const ProbeCpus& cpus, Readings& costs);
 
-/// The time of each single operation of the runtime, on one P.
-Readings probe_runtime(const std::string& machine, const Overrides& settings);
-/// The two costs that say how fast an unused stack gets slower, under the names of their settings.
-Readings probe_stacks(const std::string& machine, const Overrides& settings);
+// These give the times of operations that are the sum of several costs.
+
+void probe_code(Readings& times);
+/// One miss in each cache, and one line of a stream through the last of them and through memory.
+void probe_misses(const Topology& topology, Readings& times);
+/// Each operation of the runtime, on one P.
+void probe_runtime(const std::string& machine, const Overrides& settings, Readings& times);
+/// An atomic add and a compare-and-swap loop, when two threads repeat them on one word.
+void probe_contention(const ProbeCpus& cpus, Readings& times);
 
 inline double nanoseconds(Duration time) { return static_cast<double>(time.count()); }
 

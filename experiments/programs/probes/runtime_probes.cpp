@@ -1,4 +1,4 @@
-// Each reading here is the sum of a few of the runtime's costs and the atomics around them. `gmplab
+// Each reading here is the sum of the costs of some code, its switches and its atomics. `gmplab
 // calibrate` learns how many of each by running the same probes on the simulated machine.
 
 #include <array>
@@ -13,9 +13,7 @@ namespace {
 
 /// Few enough to fit a P's ring and its cache of warm stacks.
 constexpr int batch = 32;
-constexpr int batches = 3'001;
-/// The tops of this many stacks do not fit a last-level cache.
-constexpr int most_stacks = 65'536;
+constexpr int batches = 501;
 
 /// Times two steps apart: spawning Gs, and running them to their end.
 void warm_operations(Readings& times) {
@@ -96,7 +94,7 @@ double turn_among(int others) {
   const double time = typical_of(3, [&] {
     const std::int64_t before = turns;
     const double all = time_of([&] {
-      while (turns < before + 30'000) take_turn();
+      while (turns < before + 15'000) take_turn();
     });
     return all / static_cast<double>(turns - before);
   });
@@ -119,7 +117,7 @@ template <int Place, int Depth = 2>
 
 /// The time of one turn, when Gs in a ring each wake the next and park, with no channel between.
 double baton_round_a_ring() {
-  constexpr int laps = 1'000;
+  constexpr int laps = 200;
   std::array<core::G*, batch> parked{};
   alignas(platform::cache_line) detail::Lock lock;
   WaitGroup running(batch);
@@ -162,57 +160,24 @@ void channel_operations(Readings& times) {
   });
 }
 
-/// Fits the model's price of a cold stack, which rises in a straight line and then stays level, to
-/// the measured times by least squares. `curve` has the time of a turn for each number of stacks.
-Readings closest_ramp(const std::vector<std::pair<int, double>>& curve) {
-  Readings closest{{"memory.cold_stack", 0}, {"memory.stack_reach", most_stacks}};
-  double most_explained = 0;
-  for (int reach = batch; reach <= most_stacks; reach += batch) {
-    double products = 0;
-    double squares = 0;
-    for (const auto& [stacks, time] : curve) {
-      const double coldness = std::min(1.0, static_cast<double>(stacks) / reach);
-      products += coldness * (time - curve.front().second);
-      squares += coldness * coldness;
-    }
-    const double price = products / squares;
-    if (price > 0 && price * products > most_explained) {
-      most_explained = price * products;
-      closest = {{"memory.cold_stack", price}, {"memory.stack_reach", reach}};
-    }
-  }
-  return closest;
-}
-
 /// Sysmon looks often at the start of a run, which would disturb the first readings.
 void let_sysmon_settle() { work(std::chrono::milliseconds(20)); }
 
 }  // namespace
 
-Readings probe_runtime(const std::string& machine, const Overrides& settings) {
-  Readings times;
+void probe_runtime(const std::string& machine, const Overrides& settings, Readings& times) {
   run({.procs = 1, .settings = settings, .machine = machine}, [&] {
     let_sysmon_settle();
     warm_operations(times);
     times["ready"] = typical_of(batches, [] { return park_and_release(batch).second; });
-    times["join"] = time_each(2'000, spawn_and_join);
+    times["join"] = time_each(500, spawn_and_join);
     times["turn"] = turn_among(batch);
     times["baton"] = typical_of(5, baton_round_a_ring);
     channel_operations(times);
     times["fresh_stack"] = park_and_release(512 * batch).first;
+    times["cool turn"] = turn_among(2'048);
+    times["cold turn"] = turn_among(512 * batch);
   });
-  return times;
-}
-
-Readings probe_stacks(const std::string& machine, const Overrides& settings) {
-  std::vector<std::pair<int, double>> curve;
-  run({.procs = 1, .settings = settings, .machine = machine}, [&] {
-    let_sysmon_settle();
-    for (int count = batch; count <= most_stacks; count *= 2) {
-      curve.emplace_back(count, turn_among(count));
-    }
-  });
-  return closest_ramp(curve);
 }
 
 }  // namespace gmplab::calibration

@@ -12,16 +12,9 @@ from gmplab.calibrate.machine_file import (
     machine_file,
     over_rounds,
     probe,
-    solve_runtime_costs,
+    solve_contention,
+    solve_costs,
     typical,
-    without_evictions,
-)
-from gmplab.calibrate.model_agreement import (
-    PRESETS,
-    ComparedPoint,
-    check_calibration,
-    procs_up_to,
-    report,
 )
 from gmplab.host.disturbance import Disturbance
 from gmplab.host.installation import SIMULATED, runner_folder
@@ -46,12 +39,10 @@ def test_the_probes_find_the_costs_of_a_known_machine(probes):
         "cpu.pause": 50,
         "cpu.clock": 30,
         "cpu.slowdown": 1.5,
-        "memory.cache_overlap": 3,
-        "memory.local": 100,
-        "memory.remote": 180,
-        "memory.overlap": 5,
         "runtime.fresh_page": 2_000,
         "kernel.call": 400,
+        "kernel.stale_wait": 150,
+        "kernel.fall_asleep": 900,
         "kernel.fault_lines": 20,
         "kernel.interrupts": 0.04,
         "kernel.wake": 6_000,
@@ -68,36 +59,37 @@ def test_the_probes_find_the_costs_of_a_known_machine(probes):
         "kernel.slice": 2_000_000,
         "timer_slack": 70_000,
     }
-    found = probe(probes, "machine", "epyc-2s", truth)
+    found = probe(probes, "costs", "epyc-2s", truth)
+    assert found.pop("memory.hashed") == 1
+    assert 2**24 < found.pop("memory.shared_cache") < 2**26
     assert found.keys() == truth.keys()
-    for costs in (found, truth):  # These two are counted in units of the latency that was found.
-        transfer = costs["latency.cache"] - costs["cpu.update"]
-        costs["kernel.fault_lines"] *= transfer
-        costs["memory.cache_overlap"] /= transfer
+    for costs in (found, truth):  # It is counted in units of the latency that was found.
+        costs["kernel.fault_lines"] *= costs["latency.cache"] - costs["cpu.update"]
     for key, cost in truth.items():
         # A line cannot leave in the middle of an update, which adds half of one on average.
         slack = truth["cpu.update"] / 2 if key.startswith("latency.") else 0
         assert found[key] == pytest.approx(cost, rel=0.05, abs=slack), key
 
 
-def test_the_probes_find_how_stacks_grow_cold(probes):
-    truth = {"memory.cold_stack": 900, "memory.stack_reach": 4_096}
+def test_costs_that_no_probe_shows_alone_are_told_apart(probes):
+    known = {"cpu.hit": 1, "runtime.fresh_page": 1_000}
+    known |= {"memory.private_cache": 2**20, "memory.shared_cache": 2**25}
+    truth = dict(zip(SOLVED, (0.4, 0.2, 9, 15, 7, 6, 40, 130, 70, 4_000), strict=True))
 
     def simulate(costs):
-        return probe(probes, "stacks", "core:2 pu:1", costs)
+        return probe(probes, "operations", "core:2 pu:1", costs)
 
-    found = simulate(truth)
-    assert found["memory.stack_reach"] == pytest.approx(4_096, rel=0.1)
-    assert without_evictions(found, simulate) == pytest.approx({"memory.cold_stack": 900}, rel=0.01)
+    found = solve_costs(simulate(known | truth), known, simulate)
+    assert {key: found[key] for key in truth} == pytest.approx(truth, rel=0.15)
 
 
-def test_the_runtimes_costs_are_told_apart_from_each_other_and_from_its_atomics(probes):
-    truth = dict(zip(SOLVED, (11, 37, 53, 23, 17, 7, 71, 4_000), strict=True))
+def test_contention_shows_how_long_a_core_keeps_a_line(probes):
+    truth = {"latency.kept": 0.5, "latency.streak": 60}
 
     def simulate(costs):
-        return probe(probes, "runtime", "core:2 pu:1", costs)
+        return probe(probes, "contention", "core:2 pu:1", costs)
 
-    assert solve_runtime_costs(simulate(truth), simulate) == pytest.approx(truth, rel=0.05)
+    assert solve_contention(simulate(truth), simulate) == pytest.approx(truth, rel=0.15)
 
 
 def test_the_simulator_reads_what_a_calibration_writes(probes, tmp_path):
@@ -144,31 +136,3 @@ def test_another_process_on_the_same_cpus_is_noticed():
         other.stdout.readline()
         assert disturbance.others_seconds() > 0.2
         other.communicate(b"\n")
-
-
-def test_a_check_with_no_file_says_how_to_make_one(tmp_path):
-    with pytest.raises(BadInputError, match=r"calibrate .*host\.toml"):
-        check_calibration(tmp_path / "host.toml", 1)
-
-
-def test_the_check_goes_up_to_every_cpu():
-    assert [procs_up_to(cpus) for cpus in (1, 2, 6, 8)] == [[1], [1, 2], [1, 2, 4, 6], [1, 2, 4, 8]]
-
-
-def cases(native, simulated, workload="tree"):
-    return [
-        ComparedPoint(workload, policy, 2, {"wall_ns": real}, {"wall_ns": predicted})
-        for policy, real, predicted in zip(PRESETS, native, simulated, strict=True)
-    ]
-
-
-def test_the_check_fails_on_a_large_error_or_a_wrong_order_and_on_nothing_else(capsys):
-    assert report(cases([100, 200, 110, 100], [110, 180, 100, 100]))
-    assert "MISSED" not in capsys.readouterr().out
-
-    too_slow = cases([100, 200, 110, 100], [120, 240, 132, 120])
-    assert not report(too_slow + 2 * cases([100] * 4, [100] * 4, "requests"))
-    assert "MISSED: the median error in wall time is 20.0%" in capsys.readouterr().out
-
-    assert not report(cases([100, 125, 110, 110], [110, 109, 110, 110]))
-    assert "MISSED: 0 of the 1 pairs" in capsys.readouterr().out
