@@ -56,6 +56,13 @@ SOURCES = {
         _sweep_and_plot("held-out"), pictures={"held-out-wall.png": "held-out/figures/wall.png"}
     ),
     "split-simulated": Source(["./lab benchmark-split --machine xeon-2s --procs 8 --repeats 3"]),
+    # It exits with 1 if the model misses a criterion, which the docs must then show.
+    "validation": Source(
+        ["./lab validate --out validate"],
+        pictures={"validation.png": "validate/validate.png"},
+        excerpt=r"(?s)\A.*(?=\nFigure)",
+        statuses=(0, 1),
+    ),
     "tail-coverage": Source(["tests/analysis/tail_coverage.py"]),
     "demo": Source(
         ["./lab demo --out demo"],
@@ -88,7 +95,7 @@ SOURCES = {
         statuses=(0, 1),
         native=True,
     ),
-    "simulator-speed": Source(["./lab calibrate --speed --repeats 31"], native=True),
+    "simulator-speed": Source(["./lab calibrate --speed --repeats 9"], native=True),
     "split-native": Source(["./lab benchmark-split"], native=True),
     "sweep-costs": Source(["./lab benchmark-sweep"], native=True),
     "watching": Source(

@@ -1,0 +1,1 @@
+"""`validate`: the simulator beside published measurements of real many-core machines."""
