@@ -137,7 +137,7 @@ void Simulation::stall(const Program& program, const std::string& reason) {
     return;
   }
   const bool drains = !running_->buffer.empty() && chance.drains();
-  const bool drains_first = drains && chance.coin();
+  const bool drains_first = drains && chance.below(2) == 0;
   if (drains_first) commit_oldest_store();
   spend(model.tester.random_interleaving ? chance.delay() : 0);
   if (drains && !drains_first) commit_oldest_store();

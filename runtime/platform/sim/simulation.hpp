@@ -197,7 +197,7 @@ class Simulation {
   const Layout layout;
   Chance chance;
   Memory memory;
-  Heap heap{memory};
+  Heap heap{memory, chance};
   LargeBlocks large_blocks{memory};
   Predictor predictor;
   Futexes futexes;

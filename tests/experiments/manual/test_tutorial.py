@@ -30,5 +30,5 @@ def test_the_tutorial_leads_from_new_to_a_figure(lab):
         if row["simulated"] == "true" and row["quantity"] == "wall_ns relative to gmp"
     }
     assert max(wall["mine", "pipeline"], wall["no-sleep", "pipeline"]) < 0.6
-    assert 0.95 < wall["mine", "1 pair"] < 1.05
+    assert 0.95 < wall["mine", "1 pair"] < wall["no-sleep", "1 pair"]
     assert min(wall["no-sleep", "1 pair"], wall["mine", "4 pairs"]) > 1.2

@@ -141,7 +141,9 @@ void* Heap::cut(Arena& arena, std::size_t bytes, std::size_t alignment, std::uin
     return object;
   }
   arena.chunk = add_chunk(arena, usual_chunk);
-  return arena.chunk != nullptr ? arena.chunk->cut(bytes, alignment, kind) : nullptr;
+  if (arena.chunk == nullptr) return nullptr;
+  arena.chunk->used += least_alignment * chance_.below(platform::cache_line / least_alignment);
+  return arena.chunk->cut(bytes, alignment, kind);
 }
 
 }  // namespace gmplab::sim

@@ -10,8 +10,9 @@
 
 namespace gmplab::sim {
 
-/// What `new` gives a simulated program. It starts empty in every run, so the same run always puts
-/// the same objects on one cache line.
+/// What `new` gives a simulated program. It starts empty in every run, so one seed always puts
+/// the same objects on one cache line. Other seeds shift them, or a comparison could take the luck
+/// of one layout for an effect of the policy.
 ///
 /// It is shaped like glibc's allocator. Each thread cuts objects from chunks of its own, 16 bytes
 /// at a time and with 8 before each. It keeps the last few that it freed of each size, and gives
@@ -24,7 +25,7 @@ class Heap {
   /// Like glibc, the heap gives larger ones back to the kernel at once.
   static constexpr std::size_t largest_kept = std::size_t{32} << 20U;
 
-  explicit Heap(Memory& memory) : memory_(memory) {}
+  Heap(Memory& memory, Chance& chance) : memory_(memory), chance_(chance) {}
   Heap(const Heap&) = delete;
   Heap& operator=(const Heap&) = delete;
   ~Heap();
@@ -51,6 +52,7 @@ class Heap {
   void* cut(Arena& arena, std::size_t bytes, std::size_t alignment, std::uint32_t kind);
 
   Memory& memory_;
+  Chance& chance_;
   std::deque<Arena> arenas_;  // By thread.
   std::vector<Chunk*> chunks_;
   /// Where the next chunk is asked for. Nothing else lies there in a process's first run, so even

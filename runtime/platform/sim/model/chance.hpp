@@ -32,7 +32,7 @@ class Chance {
 
   /// Whether the oldest buffered store becomes visible before the next platform call.
   bool drains() { return random_.below(calls_per_drain_) == 0; }
-  bool coin() { return random_.below(2) == 0; }
+  int below(int bound) { return random_.below(bound); }
 
   /// The time for one line to arrive, with jitter. Without it, two threads in tight loops would
   /// fall in step, and each might find the other's lock open every time.

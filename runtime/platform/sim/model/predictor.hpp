@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cstdint>
 
 #include "platform/linux/mapping.hpp"
@@ -25,14 +26,14 @@ class Predictor {
       known_name = new_name();
     }
     const std::uint16_t name = known_name;
-    std::uint16_t& guess = guesses_[history * 0x9e3779b97f4a7c15U >> 48U];
+    const std::uint64_t hash = history * 0x9e3779b97f4a7c15U;
     history = history << 4U ^ name >> 1U;
-    if (guess == name) [[likely]] {
+    const std::size_t place = hash >> 48U;
+    const Guess right{static_cast<std::uint16_t>(hash >> 32U), name};
+    if (guesses_[place] == right) [[likely]] {
       return false;
     }
-    const bool is_right = (guess | sure) == name;
-    guess = is_right ? name : ((guess & sure) != 0 ? guess : name) ^ sure;
-    return !is_right;
+    return learn(place, right);
   }
 
   /// The running thread's last blocks, folded into one number. Even the oldest leaves four bits,
@@ -41,18 +42,47 @@ class Predictor {
   std::uint64_t history = 0;
 
  private:
+  struct Guess {
+    bool operator==(const Guess& other) const {
+      return std::bit_cast<std::uint32_t>(*this) == std::bit_cast<std::uint32_t>(other);
+    }
+
+    /// More bits of the history's hash.
+    std::uint16_t tag;
+    /// 0 while the place is unused.
+    std::uint16_t name;
+  };
+
   static constexpr std::uintptr_t shortest_call = 4;                // Bytes.
   static constexpr std::size_t name_count = std::size_t{1} << 23U;  // For 32 MiB of code.
   static constexpr std::size_t guess_count = std::size_t{1} << 16U;
-  /// Every name has this bit. A guess has it while it was right the last time.
+  /// Every name has this bit. A guess loses it when it is wrong.
   static constexpr std::uint16_t sure = 1;
+
+  /// Each history has two places. With one, some two in a program's hot loop would often share it,
+  /// and which two would depend on the names, and so on the policy.
+  bool learn(std::size_t place, Guess right) {
+    Guess& other = guesses_[place ^ 1U];
+    Guess& first = guesses_[place];
+    const bool is_at_first = first.name == 0 || first.tag == right.tag;
+    Guess& guess = !is_at_first && (other.name == 0 || other.tag == right.tag) ? other : first;
+    const bool is_known = guess.tag == right.tag;
+    const bool is_right = is_known && (guess.name | sure) == right.name;
+    if (is_known && !is_right && (guess.name & sure) != 0) {
+      guess.name ^= sure;
+    } else {
+      // Sure even if it is new, or two successors that take turns could both be missed for ever.
+      guess = right;
+    }
+    return !is_right;
+  }
 
   /// An odd step visits all names before it repeats one.
   std::uint16_t new_name() { return last_name_ += 2 * 20251; }
 
-  platform::Mapping tables_{(name_count + guess_count) * sizeof(std::uint16_t)};
-  std::uint16_t* guesses_ = reinterpret_cast<std::uint16_t*>(tables_.bytes().data());
-  std::uint16_t* names_ = guesses_ + guess_count;
+  platform::Mapping tables_{guess_count * sizeof(Guess) + name_count * sizeof(std::uint16_t)};
+  Guess* guesses_ = reinterpret_cast<Guess*>(tables_.bytes().data());
+  std::uint16_t* names_ = reinterpret_cast<std::uint16_t*>(guesses_ + guess_count);
   std::uint16_t last_name_ = sure;
 };
 

@@ -89,6 +89,20 @@ TEST(ExecutedCode, WhetherALoopsEndIsForeseenDoesNotDependOnWhatRanBefore) {
   }
 }
 
+TEST(ExecutedCode, TheBlocksOfALongLoopDoNotDisturbEachOthersGuesses) {
+  int disturbed = 0;
+  for (std::uintptr_t blocks = 300; blocks < 340; ++blocks) {
+    sim::Predictor predictor;
+    int misses = 0;
+    for (int round = 0; round < 4; ++round) {
+      misses = 0;
+      for (std::uintptr_t at = 0; at < blocks; ++at) misses += predictor.misses(8 * at) ? 1 : 0;
+    }
+    disturbed += misses > 0 ? 1 : 0;
+  }
+  EXPECT_LE(disturbed, 1);
+}
+
 TEST(ExecutedCode, AChainOfPointersPaysForEachCacheThatItOutgrows) {
   const auto step_time = [](std::size_t bytes) {
     struct alignas(platform::cache_line) Node {
