@@ -137,13 +137,19 @@ void* Heap::cut(Arena& arena, std::size_t bytes, std::size_t alignment, std::uin
     Chunk* const own = add_chunk(arena, sizeof(Chunk) + alignment + bytes);
     return own != nullptr ? own->cut(bytes, alignment, kind) : nullptr;
   }
-  if (void* object = arena.chunk != nullptr ? arena.chunk->cut(bytes, alignment, kind) : nullptr) {
-    return object;
+  // The seed decides where in a line objects begin, again after each that has been aligned to one.
+  const auto shift = [&] {
+    arena.chunk->used += least_alignment * chance_.below(platform::cache_line / least_alignment);
+  };
+  void* object = arena.chunk != nullptr ? arena.chunk->cut(bytes, alignment, kind) : nullptr;
+  if (object == nullptr) {
+    arena.chunk = add_chunk(arena, usual_chunk);
+    if (arena.chunk == nullptr) return nullptr;
+    shift();
+    object = arena.chunk->cut(bytes, alignment, kind);
   }
-  arena.chunk = add_chunk(arena, usual_chunk);
-  if (arena.chunk == nullptr) return nullptr;
-  arena.chunk->used += least_alignment * chance_.below(platform::cache_line / least_alignment);
-  return arena.chunk->cut(bytes, alignment, kind);
+  if (alignment > least_alignment) shift();
+  return object;
 }
 
 }  // namespace gmplab::sim

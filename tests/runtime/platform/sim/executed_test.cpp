@@ -231,6 +231,19 @@ TEST(ExecutedCode, ARunDoesNotDependOnWhatTheProcessHasAllocated) {
   }
 }
 
+TEST(ExecutedCode, SeedsShiftObjectsWithinTheirLinesEvenAfterAnAlignedOne) {
+  std::set<std::uintptr_t> offsets;
+  for (std::uint64_t seed = 1; seed <= 30; ++seed) {
+    BareMachine{.name = "xeon-2s", .seed = seed}.run([&] {
+      const auto aligned = std::make_unique<Word>();
+      const auto small = std::make_unique<std::array<char, 200>>();
+      asm volatile("" : : "r"(aligned.get()) : "memory");
+      offsets.insert(reinterpret_cast<std::uintptr_t>(small.get()) % platform::cache_line);
+    });
+  }
+  EXPECT_THAT(offsets, testing::ElementsAre(0, 16, 32, 48));
+}
+
 TEST(ExecutedCode, ObjectsOutliveTheRunThatMadeThem) {
   std::vector<std::string> kept;
   for (int round = 0; round < 3; ++round) {
