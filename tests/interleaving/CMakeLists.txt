@@ -43,16 +43,17 @@ gmplab_expect_caught(no-producer-barrier wake.cpp "${stuck}" ${usual_runs})
 gmplab_expect_caught(late-decrement search.cpp "${stuck}" ${usual_runs})
 
 # For a race that is too rare for the usual runs. The other arguments choose runs that make it
-# likelier, which the runtime must pass and the mutant must fail.
+# likelier, which the runtime must pass and the mutant must fail. Which seed finds the race depends
+# on the compiler, so the mutant gets many more; its check stops at the first.
 function(gmplab_expect_caught_in name source)
-  add_test(NAME Interleaving.IsFreeOf.${name} COMMAND gmplab-check ${ARGN})
-  gmplab_expect_caught(${name} ${source} "wake-up is lost" ${ARGN})
+  add_test(NAME Interleaving.IsFreeOf.${name} COMMAND gmplab-check ${ARGN} --seeds 4000)
+  gmplab_expect_caught(${name} ${source} "wake-up is lost" ${ARGN} --seeds 30000)
 endfunction()
 
 gmplab_expect_caught_in(skips-former-p idle.cpp
-  --policy gmp --set spin.wake=eager --procs 2 --scenario rendezvous --seeds 3000)
+  --policy gmp --set spin.wake=eager --procs 2 --scenario rendezvous)
 gmplab_expect_caught_in(quiet-inbox idle.cpp
-  --policy gmp --set queue=partitioned --set spin=never --procs 3 --scenario bursts --seeds 4000)
+  --policy gmp --set queue=partitioned --set spin=never --procs 3 --scenario bursts)
 
 # The updates of the idle and spinner counts, just before this fence, are barriers too.
 gmplab_add_mutant(no-consumer-barrier idle.cpp)
