@@ -170,7 +170,8 @@ class Simulation {
   /// The caller makes a plain access. No other thread runs meanwhile.
   void use(const void* address, Access access) {
     if (memory.is_thread_local(address)) [[unlikely]] {
-      running_->relies_on_thread_locals |= address != &platform::second_thread_word;
+      running_->relies_on_thread_locals |=
+          address != static_cast<void*>(&platform::second_thread_word);
       return;
     }
     publish(memory.use(*running_, address, access), access);
