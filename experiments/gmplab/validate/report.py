@@ -1,11 +1,10 @@
 """The curves and their verdicts, for people and for programs."""
 
-import csv
-import io
 from collections.abc import Sequence
 from dataclasses import asdict
 
 from gmplab_analysis.output.terminal import print_table
+from gmplab_analysis.records.export import csv_text
 from gmplab_analysis.units import show_number
 from gmplab_analysis.values import Json
 
@@ -60,10 +59,7 @@ def as_object(curves: Sequence[Curve], criteria: Sequence[Criterion]) -> Json:
 
 def as_csv(curves: Sequence[Curve]) -> str:
     rows = [_description(curve) | asdict(point) for curve in curves for point in curve.points]
-    writer = csv.DictWriter(text := io.StringIO(), list(rows[0]), lineterminator="\n")
-    writer.writeheader()
-    writer.writerows(rows)
-    return text.getvalue()
+    return csv_text(rows)
 
 
 def _description(curve: Curve) -> Json:
