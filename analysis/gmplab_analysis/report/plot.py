@@ -7,9 +7,11 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
+import matplotlib.figure
+
 from ..design.axes import Design
 from ..design.figure_specs import Table
-from ..errors import BadInputError
+from ..errors import BadInputError, unknown
 from ..figures.chart import Chart, chart
 from ..figures.defaults import default_figures
 from ..figures.drawing import style
@@ -52,6 +54,25 @@ def plot(folder: Path, found: Sequence[Results], builds: Mapping[bool, str]) -> 
     # A figure that was renamed must not stay behind with its old numbers.
     outputs.remove_others()
     return [*(path for section in sections for path in section.pictures), report]
+
+
+def draw_figure(
+    found: Sequence[Results], name: str, style_name: str | Path | None = None
+) -> matplotlib.figure.Figure:
+    """Draws the first page of the figure that `plot` writes as figures/NAME.pdf. Saves nothing."""
+    if style_name is not None:
+        raise BadInputError(unknown("style", style_name, ()))
+    apart = [replace(each, cells=by_origin(each.cells)) for each in found]
+    figures = {
+        _prefix(results.name) + figure.name: (results, place, figure)
+        for results in apart
+        for place, figure in enumerate(results.study.specs.figure or default_figures(results))
+    }
+    if name not in figures:
+        raise BadInputError(unknown("figure", name, figures))
+    results, place, figure = figures[name]
+    with _blamed_on(results, "figure", place), style.applied():
+        return compose(next(pages(chart(results, figure))))
 
 
 def require_room_to_plot(folder: Path, studies: Mapping[str, Design]) -> None:

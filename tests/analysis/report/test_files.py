@@ -7,12 +7,15 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import matplotlib
+import pytest
 
 import gmplab
 from gmplab.plugins.source import read_plugin
+from gmplab_analysis.errors import BadInputError
 from gmplab_analysis.figures.drawing import style
 from gmplab_analysis.output.files import Outputs
 from gmplab_analysis.report.page import SweepSection, report_page
+from gmplab_analysis.report.plot import draw_figure
 
 NAME = "=_a $b^$ <i> & 5%"
 
@@ -96,6 +99,13 @@ def test_the_report_holds_a_plugin_and_its_headers_as_text(make, tmp_path):
     report = report_page([SweepSection(results, {}, [])])
     assert "// &lt;/pre&gt;</pre>" in report
     assert "its header own.hpp</summary><pre>#include &lt;vector&gt;" in report
+
+
+def test_a_figure_can_be_drawn_by_its_name_without_a_file(make):
+    results = make('axes.procs = [1, 2]\n[[figure]]\nname = "time"\nx = "procs"').results
+    assert list(draw_figure([results], "time").axes[0].lines[0].get_ydata()) == [1, 1]
+    with pytest.raises(BadInputError, match="unknown figure 'tim'; did you mean 'time'"):
+        draw_figure([results], "tim")
 
 
 def test_a_misspelt_measure_is_reported_with_its_line(fake, sweep, lab):
