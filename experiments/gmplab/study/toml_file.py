@@ -133,3 +133,29 @@ def toml_value(value: object) -> str:
     if isinstance(value, list) and value:
         return "[\n" + "".join(f"  {toml_value(each)},\n" for each in value) + "]"
     return json.dumps(value, ensure_ascii=False, default=str).replace("\x7f", r"\u007f")
+
+
+def toml_document(document: Mapping[str, Any]) -> str:
+    """A whole file. Every table keeps the order of its keys, since that of axes has a meaning."""
+
+    def assignments(table: Mapping[str, Any]) -> str:
+        return "".join(f"{toml_key(key)} = {_on_one_line(it)}\n" for key, it in table.items())
+
+    plain, sections = {}, []
+    for key, value in document.items():
+        if isinstance(value, Mapping):
+            sections.append(f"[{toml_key(key)}]\n{assignments(value)}")
+        elif isinstance(value, list) and value and all(isinstance(it, Mapping) for it in value):
+            sections += [f"[[{toml_key(key)}]]\n{assignments(each)}" for each in value]
+        else:
+            plain[key] = value
+    return "\n".join([assignments(plain), *sections])
+
+
+def _on_one_line(value: object) -> str:
+    if isinstance(value, Mapping):
+        pairs = (f"{toml_key(key)} = {_on_one_line(it)}" for key, it in value.items())
+        return f"{{ {', '.join(pairs)} }}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(_on_one_line, value))}]"
+    return toml_value(value)
