@@ -7,6 +7,7 @@ import subprocess
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -59,6 +60,44 @@ class StoppedError(LabError):
     """Someone ended a run from outside, which says nothing about its point."""
 
 
+class KillSwitch:
+    """Ends the programs that other threads are running, and any that they start later.
+
+    Ctrl-C reaches only the main thread. A command then exits, which ends all its programs, but a
+    notebook's process lives on.
+    """
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._groups: set[int] = set()
+        self._pulled = False
+
+    def govern_this_thread(self) -> None:
+        _kill_switch.set(self)
+
+    def pull(self) -> None:
+        with self._lock:
+            self._pulled = True
+            for group in self._groups:
+                os.killpg(group, signal.SIGKILL)
+
+    @contextmanager
+    def covering(self, group: int) -> Iterator[None]:
+        """The group's leader must not be waited for meanwhile, or its number could be reused."""
+        with self._lock:
+            self._groups.add(group)
+            if self._pulled:
+                os.killpg(group, signal.SIGKILL)
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._groups.remove(group)
+
+
+_kill_switch: ContextVar[KillSwitch | None] = ContextVar("kill_switch", default=None)
+
+
 def tuning_variables() -> dict[str, str]:
     """The part of this process's environment that goes with its runs, to whichever host."""
     return {name: value for name, value in os.environ.items() if _TUNING_VARIABLE.fullmatch(name)}
@@ -75,9 +114,10 @@ def run_process(
 
     Its environment is that of this process, with `tuning` in the place of `tuning_variables()`.
     """
+    switch = _kill_switch.get() or KillSwitch()
     with _doomed_group() as group, _start(command, folder, group, tuning) as process:
         try:
-            with _memory_capped(process.pid, group, limits.resident_bytes):
+            with switch.covering(group), _memory_capped(process.pid, group, limits.resident_bytes):
                 out, err = process.communicate(text, limits.seconds)
         except subprocess.TimeoutExpired:
             if process.poll() is None:

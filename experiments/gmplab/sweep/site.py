@@ -6,6 +6,7 @@ from typing import Protocol
 
 from gmplab_analysis.values import Json
 
+from ..host.processes import KillSwitch
 from ..host.turns import this_host, usable_cpus
 from ..runners.client import Runners
 from ..study.points import Resolver
@@ -55,5 +56,9 @@ class ThisHost:
             # In this thread, so that committing and drawing happen between runs, never beside one.
             yield from map(finish, tasks)
         else:
-            with ThreadPool(width) as pool:
-                yield from pool.imap_unordered(finish, tasks)
+            switch = KillSwitch()
+            try:
+                with ThreadPool(width, switch.govern_this_thread) as pool:
+                    yield from pool.imap_unordered(finish, tasks)
+            finally:
+                switch.pull()
