@@ -4,13 +4,8 @@ from typing import Annotated
 
 from typer import Option
 
-from gmplab_analysis.errors import LabError
-
-from ..host.disturbance import Disturbance
-from ..host.installation import NATIVE
-from ..host.turns import turn_on_host
-from ..plugins.source import read_plugin
-from ..runners.client import Request, Runners
+from ..runners.client import Request
+from ..runners.single_run import require_success, run_once
 from .options import AsJson, Machine, Plugins, Procs, Seed, Settings, Workload, parse_settings
 
 
@@ -32,30 +27,11 @@ def run(
     if trace:
         settings = [*(settings or []), f"trace.file={trace.absolute()}"]
     request = Request(workload, policy, machine, procs or 0, parse_settings(settings))
-    traced = None
-    if (file := request.settings.get("trace.file")) and not _is_stream(Path(str(file))):
-        from ..runners.tracing import TracedRun
-
-        traced = TracedRun(request)
-    runners = Runners([request.runner], plugins=map(read_plugin, plugins or []))
-    notes = runners.notes_on(request)
-    with turn_on_host(alone=request.runner == NATIVE):
-        disturbance = Disturbance()
-        record = traced.run(runners, seed, notes) if traced else runners.run(request, seed)
-        if not record["simulated"]:
-            disturbance.note_in(record)
+    record, notes = run_once(request, seed, plugins or [])
     if as_json:
         print(json.dumps(record))
     elif record["status"] == "ok":
         from ..runners.listing import print_record
 
         print_record(record, notes)
-    if (status := record["status"]) != "ok":
-        # The status is said once: a stall's report begins with it, and all messages with "error".
-        cause = record.get("error", "").removeprefix(f"{status}: ")
-        raise LabError(cause if status == "error" else f"{status}: {cause}")
-
-
-def _is_stream(path: Path) -> bool:
-    """Such as /dev/null or a pipe, where writing destroys nothing."""
-    return path.is_char_device() or path.is_fifo()
+    require_success(record)

@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from gmplab_analysis.errors import BadInputError, LabError, unknown
+from gmplab_analysis.errors import BadInputError, LabError
 
-from ..host.installation import command_name, shipped_studies
+from ..host.installation import command_name, find_study
 from .options import Jobs, Out, Retry, Sensitivity
 
 if TYPE_CHECKING:
@@ -40,13 +40,11 @@ def sweep(
     sensitivity: Sensitivity = False,
 ) -> None:
     """Run every point of a study. The same command resumes it."""
-    from ..study.file import read_study
+    from ..study.toml_file import read_source
     from ..study.values import seconds_of
     from ..sweep.dry_run import print_plan
-    from ..sweep.engine import Options, run_study
+    from ..sweep.engine import Options, run_study, study_to_sweep
 
-    if cluster is not None and jobs:
-        raise BadInputError("--jobs is for this host; a worker runs as many as it has threads")
     options = Options(
         jobs=jobs,
         retry=retry,
@@ -55,9 +53,7 @@ def sweep(
         cluster=cluster,
         wait_seconds=seconds_of("--wait", wait),
     )
-    study = read_study(_find(file), quick=quick)
-    if quick and not study.quick:
-        raise study.source.error((), "--quick needs a [quick] table, and this study has none")
+    study = study_to_sweep(read_source(find_study(file), "study"), quick=quick)
     if dry_run:
         print_plan(study, out, options)
         return
@@ -66,17 +62,11 @@ def sweep(
 
     finish = _sensitivity_step(study, out, options) if sensitivity else None
     done = run_study(study, out, options)
-    statuses = ", ".join(f"{count} {status}" for status, count in done.statuses.most_common())
-    print(f"{out}: {statuses} ({done.new} new). For figures: {command_name()} plot {out}")
-    if done.unplanned:
-        print(f"Earlier runs that are kept but not used: {done.unplanned}; see `export --all`")
-    if done.too_wide:
-        most = len(study.seeds)
-        print(f"Points whose interval is still too wide after {most} repeats: {done.too_wide}")
-    if done.disturbed:
-        print(f"Runs that other programs disturbed: {done.disturbed}; see --retry-disturbed")
+    print(f"{out}: {done.tally()}. For figures: {command_name()} plot {out}")
+    for remark in done.remarks(study):
+        print(remark)
     if done.failed:
-        raise LabError(f"{done.failed} of {done.statuses.total()} runs failed; see --retry")
+        raise LabError(done.failure())
     if finish:
         finish()
 
@@ -104,10 +94,3 @@ def _sensitivity_step(study: "Study", out: Path, options: "Options") -> Callable
         ).print()
 
     return finish
-
-
-def _find(file: Path) -> Path:
-    path = file if file.is_file() else shipped_studies().get(str(file), file)
-    if not path.exists() and path.name == path.stem == str(file):
-        raise BadInputError(unknown("study", file, shipped_studies()))
-    return path

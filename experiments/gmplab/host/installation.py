@@ -4,21 +4,38 @@ import os
 import subprocess
 from pathlib import Path
 
-from gmplab_analysis.errors import LabError
+from gmplab_analysis.errors import BadInputError, LabError, unknown
 
 _PACKAGE = Path(__file__).parents[1]
 
 
+def checkout_root() -> Path | None:
+    """The clone that this code is in, or None if it is an installed package."""
+    root = _PACKAGE.parents[1]
+    return root if _PACKAGE.parent.name == "experiments" and (root / "lab").is_file() else None
+
+
+def _lab_script() -> Path | None:
+    """The `./lab` that builds the runners: the one that started this process, or else the clone's.
+
+    A notebook or a script imports gmplab without going through `./lab`.
+    """
+    if script := os.environ.get("GMPLAB_LAB"):
+        return Path(script)
+    root = None if os.environ.get("GMPLAB_RUNNERS") else checkout_root()
+    return root / "lab" if root else None
+
+
 def command_name() -> str:
     """The name by which the user calls gmplab, for the commands that messages suggest."""
-    return "./lab" if "GMPLAB_LAB" in os.environ else "gmplab"
+    return "./lab" if _lab_script() else "gmplab"
 
 
 def runner_folder(*names: str) -> Path:
     """The folder that holds these runners. A checkout brings them up to date first."""
     if chosen := os.environ.get("GMPLAB_RUNNERS"):
         return Path(chosen).absolute()
-    script = os.environ.get("GMPLAB_LAB")
+    script = _lab_script()
     if not script:
         return _PACKAGE / "libexec" / "gmplab"
     built = subprocess.run([script, "build", *names], stdout=subprocess.PIPE, text=True)
@@ -29,9 +46,9 @@ def runner_folder(*names: str) -> Path:
 
 def built_runner_folder(name: str) -> Path:
     """Where the runner was last built, if it has been. This builds nothing."""
-    if os.environ.get("GMPLAB_RUNNERS") or not (script := os.environ.get("GMPLAB_LAB")):
+    if os.environ.get("GMPLAB_RUNNERS") or not (script := _lab_script()):
         return runner_folder(name)
-    usual, conda = (Path(script).parent / each / "bin" for each in ("build", "build/conda"))
+    usual, conda = (script.parent / each / "bin" for each in ("build", "build/conda"))
     built = [folder for folder in (usual, conda) if (folder / name).exists()]
     return max(built, key=lambda folder: (folder / name).stat().st_mtime, default=usual)
 
@@ -40,8 +57,8 @@ def cache_folder() -> Path:
     """The folder for files that can be made again, such as compiled plugins."""
     if chosen := os.environ.get("GMPLAB_CACHE_DIR"):
         return Path(chosen).absolute()
-    if script := os.environ.get("GMPLAB_LAB"):
-        return Path(script).parent / ".cache"
+    if script := _lab_script():
+        return script.parent / ".cache"
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache").absolute() / "gmplab"
 
 
@@ -50,6 +67,14 @@ def shipped_studies() -> dict[str, Path]:
     folder = installed if installed.is_dir() else _PACKAGE.parent / "studies"
     paths = [*sorted(folder.glob("*.toml")), *sorted(folder.glob("sensitivity/*.toml"))]
     return {path.stem: path for path in paths}
+
+
+def find_study(file: Path) -> Path:
+    """The file itself, or else the shipped study of that name."""
+    path = file if file.is_file() else shipped_studies().get(str(file), file)
+    if not path.exists() and path.name == path.stem == str(file):
+        raise BadInputError(unknown("study", file, shipped_studies()))
+    return path
 
 
 def trace_reader_sources() -> Path:

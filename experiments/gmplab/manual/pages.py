@@ -5,6 +5,8 @@ from pathlib import Path
 
 from gmplab_analysis.errors import BadInputError
 
+from ..host.installation import checkout_root
+
 # A marker names the table's source and, unless the table is printed output, its file.
 TABLE = re.compile(
     r"^(?P<marker><!-- redraw (?P<source>\S+)(?: (?P<file>\S+))? -->)\n"
@@ -14,8 +16,7 @@ TABLE = re.compile(
 
 
 def checkout() -> Path:
-    root = Path(__file__).resolve().parents[3]
-    if not (root / "docs/figures").is_dir():
+    if not (root := checkout_root()):
         raise BadInputError("the docs and the headers are in a checkout: use ./lab there")
     return root
 

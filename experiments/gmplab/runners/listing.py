@@ -19,6 +19,9 @@ from .program_listing import TABULATED, print_program
 SECTIONS = ("workloads", "presets", "policies", "parameters", "machines", "studies")
 _SPLIT = {f"time_{name}_ns": name for name in (*STATES, "idle_with_work")}
 
+# A name, and its value as text.
+_Shown = tuple[str, str]
+
 
 def catalogue(runners: Runners) -> Json:
     native, simulated = runners.catalogue(NATIVE), runners.catalogue(SIMULATED)
@@ -138,37 +141,51 @@ def spelling(value: object) -> str:
 
 def print_record(record: Json, notes: Json | None = None) -> None:
     """`notes` are those on the program that was played, if one was."""
+    tabulated = TABULATED if notes and "span_ns" in record["metrics"] else ()
+    print(record_text(record, without=tabulated))
+    if notes and tabulated:
+        print_program(record["metrics"], notes)
+
+
+def record_text(record: Json, without: tuple[str, ...] = ()) -> str:
+    """`without` has the beginnings of the names of metrics to leave out."""
+    lines = [record_heading(record)]
+    for name, values in record_parts(record, without).items():
+        items = [f"{key}={value.replace(' ', '')}" if value else key for key, value in values]
+        text = textwrap.fill(
+            "  ".join(items), 100, initial_indent=" " * 10, subsequent_indent=" " * 10
+        )
+        lines.append(f"{name:10}{text.lstrip()}")
+    return "\n".join(lines)
+
+
+def record_heading(record: Json) -> str:
     machine = f"simulated {record['machine']}" if record["simulated"] else "native"
-    print(
+    return (
         f"{record['workload']} under {record['policy']}, {machine},"
         f" procs {record['procs']}, seed {record['seed']}: {record['status']}"
     )
+
+
+def record_parts(record: Json, without: tuple[str, ...] = ()) -> dict[str, list[_Shown]]:
+    """What a summary shows, under each of its headings. Counters that are zero are left out."""
     metrics = record["metrics"]
-    tabulated = TABULATED if notes and "span_ns" in metrics else ()
-    plain = [name for name in metrics if name not in _SPLIT and not name.startswith(tabulated)]
+    plain = [name for name in metrics if name not in _SPLIT and not name.startswith(without)]
     parts = {
-        "result": [f"{name}={spelling(value)}" for name, value in record["result"].items()],
+        "result": [(name, spelling(value)) for name, value in record["result"].items()],
         "metrics": [_measured(name, metrics[name]) for name in plain],
         "time": _shares(metrics),
         "counters": [_measured(*item) for item in record["counters"].items() if item[1]],
-        "flags": record["flags"],
+        "flags": [(flag, "") for flag in record["flags"]],
     }
-    for name, items in parts.items():
-        if items:
-            text = textwrap.fill(
-                "  ".join(items), 100, initial_indent=" " * 10, subsequent_indent=" " * 10
-            )
-            print(f"{name:10}{text.lstrip()}")
-    if notes and tabulated:
-        print_program(metrics, notes)
+    return {name: values for name, values in parts.items() if values}
 
 
-def _shares(metrics: Json) -> list[str]:
+def _shares(metrics: Json) -> list[_Shown]:
     times = {name: metrics[key] for key, name in _SPLIT.items() if metrics.get(key)}
     whole = sum(times.values()) - times.get("idle_with_work", 0)
-    return [f"{name}={time / whole:.1%}" for name, time in times.items()]
+    return [(name, f"{time / whole:.1%}") for name, time in times.items()]
 
 
-def _measured(name: str, value: float) -> str:
-    stem = name.removesuffix("_ns").removesuffix("_bytes")
-    return f"{stem}={show(name, value).replace(' ', '')}"
+def _measured(name: str, value: float) -> _Shown:
+    return name.removesuffix("_ns").removesuffix("_bytes"), show(name, value)

@@ -6,6 +6,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from gmplab_analysis.design.source import Source
 from gmplab_analysis.errors import BadInputError
 from gmplab_analysis.output.files import Outputs
 from gmplab_analysis.output.terminal import note
@@ -18,6 +19,7 @@ from ..store.database import FILE_NAME
 from ..store.gc_pause import gc_paused
 from ..store.reading import collect
 from ..store.store import EndedRun, Store, read_store, write_store
+from ..study.file import parse_study
 from ..study.model import Study
 from ..study.points import Point, plan, runners_needed, with_steps
 from .measure_check import MeasureCheck
@@ -38,6 +40,10 @@ class Options:
     cluster: str | None = None
     wait_seconds: float = 600
 
+    def __post_init__(self) -> None:
+        if self.cluster is not None and self.jobs:
+            raise BadInputError("--jobs is for this host; a worker runs as many as it has threads")
+
     def asks_again_for(self, run: EndedRun) -> bool:
         return (self.retry and run.status != "ok") or (self.retry_disturbed and run.disturbed)
 
@@ -57,11 +63,36 @@ class SweepSummary:
     def failed(self) -> int:
         return self.statuses.total() - self.statuses["ok"]
 
+    def tally(self) -> str:
+        """For example "38 ok, 2 timeout (10 new)"."""
+        counts = ", ".join(f"{count} {status}" for status, count in self.statuses.most_common())
+        return f"{counts} ({self.new} new)"
+
+    def remarks(self, study: Study) -> Iterator[str]:
+        if self.unplanned:
+            yield f"Earlier runs that are kept but not used: {self.unplanned}; see `export --all`"
+        if self.too_wide:
+            most = len(study.seeds)
+            yield f"Points whose interval is still too wide after {most} repeats: {self.too_wide}"
+        if self.disturbed:
+            yield f"Runs that other programs disturbed: {self.disturbed}; see --retry-disturbed"
+
+    def failure(self) -> str:
+        return f"{self.failed} of {self.statuses.total()} runs failed; see --retry"
+
 
 @dataclass(frozen=True)
 class SweepPlan:
     study: Study
     points: list[Point]
+
+
+def study_to_sweep(source: Source, *, quick: bool) -> Study:
+    """Refuses `quick` if the study has no such size, rather than run the full one."""
+    study = parse_study(source, quick=quick)
+    if quick and not study.quick:
+        raise source.error((), "--quick needs a [quick] table, and this study has none")
+    return study
 
 
 @gc_paused()
