@@ -18,6 +18,7 @@ _SECTIONS = {
     "Start": ("demo", "run", "compare", "import_"),
     "Write and test a scheduler": ("new", "check", "tune"),
     "Run a study": ("doctor", "sweep", "dask", "plot", "export"),
+    "Publish a study": ("artifact", "review"),
     "Reference": ("list_", "reference"),
     "Check the replay of Go traces": ("validate_traces", "benchmark_import"),
     "Findings": ("reproduce", "bench", "like_go"),

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -32,14 +33,20 @@ def site(lab, tmp_path):
     return first.rename(tmp_path / "site packages")
 
 
-def installed(site, line):
-    """Without `site.py`, which would put the checkout on the path."""
+# Without `site.py`, which would put the checkout on the path.
+PYTHON = [sys.executable, "-S"]
+
+
+def output_of(site, command, **variables):
     environment = {key: value for key, value in os.environ.items() if "GMPLAB" not in key}
     environment["PYTHONPATH"] = f"{site}:{sysconfig.get_path('purelib')}"
-    command = [sys.executable, "-S", "-m", "gmplab", *line.split()]
-    done = subprocess.run(command, env=environment, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
+    done = subprocess.run(command, env=environment | variables, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
+
+
+def installed(site, line):
+    return output_of(site, [*PYTHON, "-m", "gmplab", *line.split()])
 
 
 def test_an_installed_copy_takes_a_plugin_and_needs_nothing_of_the_checkout(site, monkeypatch):
@@ -64,3 +71,55 @@ def test_an_installed_copy_takes_a_plugin_and_needs_nothing_of_the_checkout(site
         record = json.loads(installed(site, f"{line} {machine} --procs 2"))
         assert (record["settings"]["steal"], record["result"]["value"]) == ("mine", 55)
     installed(site, "check --policy mine --plugin mine.cpp --seeds 2")
+
+
+def test_an_installed_copy_runs_from_python(site):
+    script = """if True:
+        import gmplab
+        record = gmplab.run("fib", machine="epyc-2s", procs=2, settings={"workload.n": 10})
+        print(record["result"]["value"], gmplab.__file__)
+    """
+    printed = output_of(site, [*PYTHON, "-c", script])
+    assert printed == f"55 {site / 'gmplab' / '__init__.py'}\n"
+
+
+def test_an_artifact_repeats_exactly_in_another_folder_from_an_installed_copy(
+    site, lab, tmp_path, monkeypatch
+):
+    author, reviewer = tmp_path / "author", tmp_path / "a reviewer's $HOME"
+    author.mkdir()
+    monkeypatch.chdir(author)
+    lab("new steal mine")
+    Path("box.toml").write_text('format = 1\ntopology = "numa:2 core:2 pu:1"\n')
+    rows = (f"{7 * number},{5 + number % 30}\n" for number in range(100))
+    Path("calls.csv").write_text("".join(["arrival_us,service_us\n", *rows]))
+    Path("s.toml").write_text(f"""
+        workload = "replay"
+        machine = "box.toml"
+        plugins = ["mine.cpp"]
+        repeats = 2
+        set."workload.file" = "{author / "calls.csv"}"
+        axes = {{ policy = ["gmp", "mine"], procs = [2, 4] }}
+        figure = [{{ name = "tail", x = "procs" }}]
+    """)
+    lab("sweep s.toml --out paper --jobs 1")
+    packed = lab("export paper --format jsonl").records
+    lab("artifact paper")
+    (reviewer / "bin").mkdir(parents=True)
+    subprocess.run(["tar", "-xf", "paper-artifact.tar.gz", "-C", reviewer], check=True)
+    monkeypatch.chdir(reviewer)
+    shutil.rmtree(author)
+
+    Path("bin/gmplab").write_text(f'#!/bin/sh\nexec {shlex.join(PYTHON)} -m gmplab "$@"\n')
+    Path("bin/gmplab").chmod(0o755)
+    # With a cache of the reviewer's own, so that the plugin and the table are converted again.
+    host = {"PATH": f"{reviewer / 'bin'}:{os.environ['PATH']}"}
+    host |= {"XDG_CACHE_HOME": str(tmp_path / "other-cache"), "GMPLAB_LOCK_DIR": str(tmp_path)}
+    printed = output_of(site, ["paper-artifact/review.sh", "repeat", "--jobs", "1"], **host)
+    assert "agree: all 8 simulated records are exactly the same" in printed
+    assert printed.splitlines()[-1].startswith("AGREE")
+
+    repeated = lab("export paper-artifact/review/repeated --format jsonl").records
+    for key in ("metrics", "counters", "counters_per_p", "histograms"):
+        assert [record[key] for record in repeated] == [record[key] for record in packed]
+    assert len({json.dumps(record["counters"]) for record in packed}) > 4

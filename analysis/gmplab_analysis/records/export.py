@@ -9,14 +9,14 @@ from typing import Any, TextIO
 from ..values import Json
 
 # These are too large for a cell of a table. The export as JSON lines has them.
-_BULKY = ("histograms", "counters_per_p")
+BULKY = ("histograms", "counters_per_p")
 _FIRST = ("study", "workload", "policy", "machine", "simulated", "procs", "seed", "status", "flags")
 _GROUPS = ("axes", "metrics", "counters", "result", "settings", "environment")
 
 
 def flatten(record: Json) -> Json:
     """One value a column: `metrics.wall_ns`, `settings.steal.amount`. Lists become text."""
-    row = dict(_cells({key: value for key, value in record.items() if key not in _BULKY}))
+    row = dict(_cells({key: value for key, value in record.items() if key not in BULKY}))
     return row | {"flags": " ".join(record.get("flags", []))}
 
 

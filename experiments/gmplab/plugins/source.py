@@ -27,7 +27,7 @@ class Plugin:
 
     @property
     def name(self) -> str:
-        return Path(self._main).name
+        return Path(self.main).name
 
     @property
     def sources(self) -> dict[str, str]:
@@ -38,10 +38,11 @@ class Plugin:
         for name, content in self.files.items():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_bytes(content)
-        return folder / self._main
+        return folder / self.main
 
     @property
-    def _main(self) -> str:
+    def main(self) -> str:
+        """The path of the plugin's own file among `files`."""
         return next(iter(self.files))
 
 

@@ -1,7 +1,7 @@
 """Reads a store into the `Results` that analysis takes."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Hashable, Iterable, Iterator
 from dataclasses import replace
 from operator import itemgetter
 from pathlib import Path
@@ -79,6 +79,11 @@ def read_results(folder: Path, *, brief: bool = False) -> list[Results]:
             f" `{command_name()} sweep STUDY.toml --out {folder}`"
         )
     return found
+
+
+def identity_of(run: Json) -> Hashable:
+    """The same for a brief record and a whole one, and for no other run of any store."""
+    return run["point"], run["block"], run["environment"]["finished"], repr(run.get("probe"))
 
 
 def read_records(folder: Path, *, all_runs: bool = False, brief: bool = False) -> Iterator[Json]:

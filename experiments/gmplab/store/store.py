@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property
@@ -69,6 +69,11 @@ class Store:
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
 
+    def copy_to(self, file: Path) -> None:
+        """Unlike a copy of the file, this is whole even while a sweep is going on."""
+        with closing(sqlite3.connect(file)) as copy:
+            self._database.backup(copy)
+
     # The study in force, and its points.
 
     @gc_paused()
@@ -125,6 +130,15 @@ class Store:
         name, text, quick, steps, _ = row
         known = [Step(**step) for step in from_json(steps)]
         return parse_study(Source(name, text), quick=bool(quick), steps=known)
+
+    def forget_folders_of_studies(self) -> None:
+        """For a copy that is to be published: a folder's name can tell who made it."""
+        with self._database as database:
+            rows = database.execute("SELECT id, name FROM studies").fetchall()
+            names = [(Path(name).name, number) for number, name in rows]
+            database.executemany("UPDATE studies SET name = ? WHERE id = ?", names)
+        # Until the file is rebuilt, its free pages still hold the old text.
+        self._database.execute("VACUUM")
 
     def plugins(self) -> list[Plugin]:
         row = self._study_row()

@@ -1,4 +1,4 @@
-"""For the commands that measure again each time: `demo`, `reproduce`, `like-go` and `bench`.
+"""For the commands that measure again each time, such as `demo`, `reproduce` and `review`.
 
 They delete nothing. The runs that a folder holds are superseded, as those that `--retry` repeats
 are, and `export --all` still prints them.

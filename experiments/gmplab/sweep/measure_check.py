@@ -19,7 +19,7 @@ class MeasureCheck:
 
     def __init__(self, study: Study, points: Sequence[Point]) -> None:
         self._source = study.source
-        self._named = list(_named_measures(study))
+        self._named = list(named_measures(study))
         self._awaited = set(map(_mix, points)) if self._named else set()
         self._samples: list[Json] = []
 
@@ -47,7 +47,8 @@ def _mix(point: Point) -> Hashable:
     return point.request.workload, point.resolved["policy"], point.simulated, frozenset(choices)
 
 
-def _named_measures(study: Study) -> Iterator[tuple[KeyPath, str]]:
+def named_measures(study: Study) -> Iterator[tuple[KeyPath, str]]:
+    """Each measure that the study names, with the place where it does."""
     named: list[tuple[KeyPath, str]] = []
     if study.precision and study.precision.measure:
         named.append((("repeats", "measure"), study.precision.measure))

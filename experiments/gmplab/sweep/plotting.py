@@ -2,12 +2,17 @@
 
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from gmplab_analysis.errors import LabError
+from gmplab_analysis.records.origins import flag_other_builds
 
 from ..host.installation import NATIVE, SIMULATED, built_runner_folder
 from ..runners.client import Runners
 from ..store.reading import read_results
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 def plot_folder(folder: Path, *, any_build: bool = False) -> list[Path]:
@@ -18,6 +23,16 @@ def plot_folder(folder: Path, *, any_build: bool = False) -> list[Path]:
     from gmplab_analysis.report.plot import plot
 
     return plot(folder, read_results(folder, brief=True), {} if any_build else _present_builds())
+
+
+def figure_of_folder(folder: Path, name: str, style: str | None, *, any_build: bool) -> "Figure":
+    """One of the figures that `plot_folder` draws, with the same flags. It writes no file."""
+    from gmplab_analysis.report.plot import draw_figure
+
+    found = read_results(folder, brief=True)
+    if not any_build:
+        flag_other_builds([cell for each in found for cell in each.cells], _present_builds())
+    return draw_figure(found, name, style)
 
 
 def _present_builds() -> dict[bool, str]:

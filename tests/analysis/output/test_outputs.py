@@ -128,6 +128,7 @@ _EXCUSED = {
     "plugins/toolchain.py": "links in that cache",
     "imports/form.py": "writes an imported program into that cache",
     "imports/importer.py": "copies an imported program into that cache",
+    "artifact/packing.py": "lays an artifact out in a temporary folder, and archives it as a draft",
     "host/turns.py": "makes the host's lock files",
     "manual/redraw.py": "rewrites the docs of a checkout, which are under git",
     "manual/examples.py": "saves a page's examples in the new folder that redraw makes",
@@ -135,6 +136,8 @@ _EXCUSED = {
 # Single calls, none of which can destroy a user's file.
 _EXCUSED_CALLS = {
     "style.py": "figure.savefig((picture := io.BytesIO()), format=suffix, metadata=metadata)",
+    "reading.py": "drawn.savefig((picture := io.BytesIO()), format='png',"
+    " dpi=_DOTS_AN_INCH_IN_A_NOTEBOOK)",
     "database.py": "(folder / '.lock').open('a')",
     "credentials.py": "path.hardlink_to(draft.name)",
     "client.py": "(folder / 'metrics.json').write_text(json.dumps(record['metrics']))",

@@ -1,0 +1,1 @@
+"""What `import gmplab` offers: thin over the code that the commands call, with its messages."""
