@@ -42,6 +42,10 @@ OBJECTIONS = {
         "the kernel did not pin the threads as the placement asked",
         "Run where binding is allowed, or set placement=none",
     ),
+    "no_dispatcher": (
+        "no CPU was left for the dispatcher that a policy asked for, so sysmon stood in for it",
+        "Give the run at least two CPUs, and no more Ps than CPUs",
+    ),
     "random_interleaving": (
         "the simulator held threads up at random, to find races",
         "Set machine.interleave=timed",
@@ -66,7 +70,14 @@ OBJECTIONS = {
 
 # A run with one of these flags measured something else, whatever the measure is.
 _DECISIVE_FLAGS = frozenset(
-    {"foreign_load", "binding_refused", "random_interleaving", "no_requests", "smaller_size"}
+    {
+        "foreign_load",
+        "binding_refused",
+        "no_dispatcher",
+        "random_interleaving",
+        "no_requests",
+        "smaller_size",
+    }
 )
 # The share of a latency that may pass before the generator submits the request. Beyond it, a run
 # raises the flag generator_lagged.
