@@ -13,16 +13,17 @@ _DURATION_SPELLINGS = NANOSECONDS | {"us": 1e3, "\u03bcs": 1e3, "min": 60e9, "h"
 
 def parse_duration(text: str) -> float | None:
     """Nanoseconds, or None if `text` is not a number and a unit of time."""
-    return _parse(text, _DURATION_SPELLINGS)
+    return parse_quantity(text, _DURATION_SPELLINGS)
 
 
 def parse_size(text: str) -> float | None:
     """Bytes, or None if `text` is not a number and a unit of size."""
-    return _parse(text, BYTES)
+    return parse_quantity(text, BYTES)
 
 
-def _parse(text: str, units: Mapping[str, float]) -> float | None:
-    match = re.fullmatch(r"\s*([0-9]*\.?[0-9]+)\s*(\S+)\s*", text)
+def parse_quantity(text: str, units: Mapping[str, float]) -> float | None:
+    """A number times the size of its unit, or None if that is not one of `units`."""
+    match = re.fullmatch(r"\s*([0-9]*\.?[0-9]+)\s*([^\s\d]+)\s*", text)
     return float(match[1]) * units[match[2]] if match and match[2] in units else None
 
 
@@ -34,6 +35,8 @@ def spell_exactly(amount: int, units: Mapping[str, int]) -> str:
 
 def unit_for(name: str, value: float) -> tuple[str, float]:
     """The unit and its size in which `value` reads best. `name` ends in the unit that it has."""
+    if name.endswith("_share"):
+        return "%", 0.01
     units = NANOSECONDS if name.endswith("_ns") else BYTES if name.endswith("_bytes") else {"": 1}
     fitting = [unit for unit in units.items() if unit[1] <= abs(value)]
     return fitting[-1] if fitting else next(iter(units.items()))
@@ -49,4 +52,8 @@ def show(name: str, value: float) -> str:
     unit, size = unit_for(name, value)
     if size == 1 and value == round(value):
         return f"{value:,.0f} {unit}".rstrip()
-    return f"{show_number(value / size)} {unit}".rstrip()
+    return with_unit(show_number(value / size), unit)
+
+
+def with_unit(number: str, unit: str) -> str:
+    return f"{number} {unit}" if unit not in ("", "%") else number + unit

@@ -14,6 +14,7 @@ from gmplab_analysis.design.source import Source
 from gmplab_analysis.figures.chart import chart
 from gmplab_analysis.figures.defaults import default_figures
 from gmplab_analysis.figures.drawing import style
+from gmplab_analysis.figures.drawing.style_file import find_style
 from gmplab_analysis.figures.page import compose, pages
 from gmplab_analysis.records.origins import by_origin
 from gmplab_analysis.records.results import Cell, Results
@@ -26,6 +27,7 @@ SHARES |= {"collector": 0, "idle": 2}
 @dataclass
 class Made:
     results: Results
+    look: style.Style = style.DEFAULT
 
     @property
     def cells(self):
@@ -55,7 +57,7 @@ class Made:
 
     @cached_property
     def figure(self):
-        with style.applied():
+        with style.applied(self.look):
             figure = compose(next(pages(self.chart)))
             figure.draw_without_rendering()
         return figure
@@ -78,11 +80,14 @@ class Made:
     def words(self):
         return " ".join(" ".join(text.get_text().split()) for text in self.texts)
 
-    def assert_tidy(self):
+    def styled(self, name):
+        return replace(self, look=find_style(name))
+
+    def assert_tidy(self, widths=(3.33, 7)):
         """All text is legible, inside the figure and clear of other text."""
-        assert self.figure.get_figwidth() in (3.33, 7)
+        assert self.figure.get_figwidth() in widths
         assert min(text.get_fontsize() for text in self.texts) >= 8
-        with style.applied():
+        with style.applied(self.look):
             boxes = [(text.get_text(), text.get_window_extent().padded(-1)) for text in self.texts]
         edges = self.figure.bbox
         assert [x for x, box in boxes if not all(edges.contains(*at) for at in box.corners())] == []
@@ -90,7 +95,7 @@ class Made:
         assert [(a, b) for (a, one), (b, other) in pairs if one.overlaps(other)] == []
 
     def symbols(self, name):
-        """How many rings or crosses there are."""
+        """How many daggers or crosses there are."""
         return sum(
             len(line.get_xdata()) for line in self.figure.findobj(lambda x: x.get_gid() == name)
         )

@@ -70,3 +70,7 @@ class Design:
 
     def labels(self, axis: str) -> list[Value]:
         return [case.label for case in self.axes[axis]]
+
+    def keys_set_along(self, axis: str) -> set[str]:
+        """The keys that the study itself gives to values of an axis, beyond any preset's."""
+        return {key for case in self.axes.get(axis, ()) for key in case.sets}

@@ -69,25 +69,25 @@ def correction(among: int) -> str:
     return f"The verdicts are corrected for {among:,} comparisons." if among > 1 else ""
 
 
-def withheld(named: Iterable[tuple[str, Reading]]) -> list[str]:
+def withheld(named: Iterable[tuple[str, Reading]], *, advice: bool = True) -> list[str]:
     """For each objection to these readings, a sentence with its points, cause and remedy."""
     points: dict[str, dict[str, None]] = {}
     for name, reading in named:
         for objection in reading.objections:
             points.setdefault(objection, {})[name] = None
     return [
-        f"No verdict on {abridge(points[objection], 3, '; ')}: {cause}. {remedy}."
+        f"No verdict on {abridge(points[objection], 3, '; ')}: {cause}." + f" {remedy}." * advice
         for objection, (cause, remedy) in OBJECTIONS.items()
         if objection in points
     ]
 
 
-def short_runs(readings: Iterable[Reading]) -> list[str]:
+def short_runs(readings: Iterable[Reading], *, advice: bool = True) -> list[str]:
     if not any(SHORT_RUNS in reading.doubts for reading in readings):
         return []
     return [
         f"Runs are too short ({SHORT_RUNS}): rare events decide the tail, so that of a far longer"
-        " run may lie above the interval. Use longer runs."
+        " run may lie above the interval." + " Use longer runs." * advice
     ]
 
 

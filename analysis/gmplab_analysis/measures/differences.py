@@ -4,6 +4,7 @@ import shlex
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
+from ..design.axes import ABLATION, Design
 from ..output.text_table import TextTable, abridge
 from ..records.grouping import group_along, series_name
 from ..records.results import Cell
@@ -31,9 +32,16 @@ def differing_keys(cells: Sequence[Cell], axis: str | None) -> list[str]:
     return sorted({key for group in groups for key in _differing([*map(_settings, group)])})
 
 
-def differences_in_brief(cells: Sequence[Cell], axis: str | None) -> str:
-    """A caption's list of differing settings. It omits parameters that differ with their policy."""
-    keys = differing_keys(cells, axis)
+def differences_in_brief(study: Design, cells: Sequence[Cell], axis: str | None) -> str:
+    """A caption's list of the differing settings that the study itself gives to the series.
+
+    It omits what follows from the name of a preset or of an ablation's step, and parameters that
+    differ with their policy.
+    """
+    if axis is None or axis == ABLATION:
+        return ""
+    own = study.keys_set_along(axis)
+    keys = [key for key in differing_keys(cells, axis) if key in own]
     for kind in {key.partition(".")[0] for key in keys if "." in key}.intersection(keys):
         by_policy = defaultdict(list)
         for cell in cells:
@@ -43,13 +51,26 @@ def differences_in_brief(cells: Sequence[Cell], axis: str | None) -> str:
     return f"Settings that differ: {abridge(keys, 12)}." if set(keys) - {axis} else ""
 
 
-def settings_table(cells: Sequence[Cell], axis: str) -> TextTable:
+def telling_keys(cells: Sequence[Cell]) -> list[str]:
+    """The policies that differ, and for a series with the first one's policies its parameters."""
+    first, *others = map(_settings, cells)
+    found: set[str] = set()
+    for other in others:
+        keys = _differing([first, other])
+        found |= {key for key in keys if "." not in key} or keys
+    return sorted(found)
+
+
+def settings_table(
+    cells: Sequence[Cell], axis: str, keys: Sequence[str] | None = None
+) -> TextTable:
+    """A row for each of `keys`, or by default for every setting that differs."""
     series: dict[str, list[Json]] = {}
     for cell in cells:
         series.setdefault(series_name(cell, axis), []).append(_settings(cell))
     rows = [
         [key, *(_show(each.get(key) for each in settings) for settings in series.values())]
-        for key in differing_keys(cells, axis)
+        for key in (differing_keys(cells, axis) if keys is None else keys)
     ]
     return TextTable("Settings that differ", ["setting", *series], rows)
 

@@ -4,29 +4,38 @@ import math
 from collections.abc import Iterable
 
 from ..statistics import Estimate, widened
-from ..units import show_number
+from ..units import show_number, with_unit
 from .measure import Measure, show_unit
 from .readings import NO_VERDICT, Reading
 
 _MOST_DECIMALS = 6
 
 
-def show_estimate(measure: Measure, estimate: Estimate, *, interval: bool = True) -> str:
-    unit, size = show_unit(measure.unit, estimate.value)
+def show_estimate(
+    measure: Measure,
+    estimate: Estimate,
+    *,
+    interval: bool = True,
+    unit: tuple[str, float] | None = None,
+) -> str:
+    """`unit` is a name and a size. By default it is the one in which the estimate reads best."""
+    name, size = unit or show_unit(measure.unit, estimate.value)
     value, low, high = (show_number(each / size) for each in _parts(estimate))
-    ends = f" [{low}, {high}]" if interval and estimate.runs > 1 else ""
-    return f"{value} {unit}".rstrip() + ends
+    return with_unit(value, name) + (f" [{low}, {high}]" if interval and estimate.runs > 1 else "")
 
 
 def show_ratio(ratio: Estimate, *, interval: bool = True) -> str:
-    """With enough digits that an end of the interval reads as 1 only if it may be 1."""
+    value, low, high = ratio_parts(ratio)
+    return f"{value}×" + (f" [{low}, {high}]" if interval and ratio.runs > 1 else "")
+
+
+def ratio_parts(ratio: Estimate) -> list[str]:
+    """Its value and its ends, with enough digits that an end reads as 1 only if it may be 1."""
     gap = max(ratio.low - 1, 1 - ratio.high)
     if 0 < gap < 0.01:
         decimals = min(math.ceil(-math.log10(gap)), _MOST_DECIMALS)
-        value, low, high = (f"{each:.{decimals}f}" for each in _parts(ratio))
-    else:
-        value, low, high = map(show_number, _parts(ratio))
-    return f"{value}×" + (f" [{low}, {high}]" if interval and ratio.runs > 1 else "")
+        return [f"{each:.{decimals}f}" for each in _parts(ratio)]
+    return [*map(show_number, _parts(ratio))]
 
 
 def show_reading(ratio: Reading, *, interval: bool = True) -> str:
@@ -64,18 +73,19 @@ def brief(value: float) -> str:
 def brief_ratio(ratio: Reading, among: int) -> str:
     assert ratio.estimate
     number = brief(ratio.estimate.value)
-    return number if _differs(ratio, among) else f"({number})"
+    return number if differs(ratio, among) else f"({number})"
 
 
-def explain_brackets(ratios: Iterable[Reading], among: int) -> str:
-    """A caption's sentence on the brackets of `brief_ratio`. Empty if no ratio has them."""
-    if all(_differs(ratio, among) for ratio in ratios if ratio.estimate):
+def explain_undecided(ratios: Iterable[Reading], among: int, sign: str) -> str:
+    """A caption's sentence on the `sign` of ratios that may be 1. Empty if there are none."""
+    if all(differs(ratio, among) for ratio in ratios if ratio.estimate):
         return ""
     corrected = f", allowing for {among:,} comparisons" if among > 1 else ""
-    return f" A ratio in brackets is not shown to differ from 1{corrected}."
+    return f" A ratio {sign} is not shown to differ from 1{corrected}."
 
 
-def _differs(ratio: Reading, among: int) -> bool:
+def differs(ratio: Reading, among: int) -> bool:
+    """Whether the ratio is shown to differ from 1."""
     return ratio.verdict(among) in ("lower", "higher")
 
 

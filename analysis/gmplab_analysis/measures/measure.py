@@ -1,5 +1,6 @@
 """A quantity that records hold, by the name that a user gives it, and its estimate for a point."""
 
+import math
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -9,6 +10,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from .. import statistics
+from ..design.figure_specs import parse_level
 from ..errors import BadInputError, unknown
 from ..records.results import Cell
 from ..statistics import Estimate, Histogram
@@ -25,7 +27,34 @@ _WORDS = {
     "steals_remote": "steals across NUMA nodes",
     "threads_peak": "peak threads",
     "spin": "spin time",
+    "solve": "time to solve",
+    "step": "time of a step",
+    "steal_attempts": "attempts to steal",
+    "stolen_gs": "stolen Gs",
+    "m_parks": "parked Ms",
+    "wakes_useless": "useless wakes",
+    "found_next": "Gs from the next slot",
+    "found_shared": "Gs from a shared queue",
+    "found_overdue": "Gs from an overdue queue",
+    "machine_misses_remote": "misses to another NUMA node",
+    "machine_throttled_periods": "throttled periods",
+    "time_running": "time running Gs",
+    "time_idle": "idle time",
+    "time_idle_with_work": "time idle while work waited",
+    "gc_marking": "marking time",
+    "gc_pause": "collector pause",
+    "gc_idle": "marking by idle Ps",
+    "gc_dedicated": "marking by workers",
+    "gc_assist": "marking by assists",
+    "arrival_lock_wait": "lock wait of an arrival",
+    "resume": "time to resume",
+    "cpu_share": "share of CPU time",
+    "missed_share": "missed deadlines",
 }
+# A workload with several kinds of Gs puts the kind in front of a measure's name.
+_KINDS_OF_G = ("short", "long", "batch")
+# Counters of how often the scheduler asked a policy, as in hook_steal_victim.
+HOOK_PREFIX = "hook_"
 _SINGULARS = {"ops": "op", "dispatches": "dispatch", "steals": "steal", "wakes": "wake"}
 
 
@@ -83,7 +112,7 @@ class Measure:
         """For `show_unit`. That of a plain measure is the end of its name, such as "_ns"."""
         above, below = _suffix(self.name), _suffix(self.per or "")
         if not below:
-            return above
+            return "_share" if self.name.endswith("_share") and not self.per else above
         if above == below:
             return ""
         return _RATE if (above, below) == ("", "_ns") else f"{above}/{below}".replace("_", "")
@@ -109,7 +138,9 @@ class Measure:
                     return
         for name, spelt in asked.items():
             if known and _bare(name) not in known:
-                raise BadInputError(unknown("metric or counter", spelt, sorted(known)))
+                hooks = _bare(name).startswith(HOOK_PREFIX)
+                listed = [each for each in known if hooks or not each.startswith(HOOK_PREFIX)]
+                raise BadInputError(unknown("metric or counter", spelt, sorted(listed)))
 
     def estimate(self, cell: Cell) -> Estimate | None:
         """The median of the runs. None if no run measured it."""
@@ -186,6 +217,25 @@ def show_unit(unit: str, value: float) -> tuple[str, float]:
     return (unit, 1) if "/" in unit else unit_for(unit, value)
 
 
+def common_unit(unit: str, values: Iterable[float]) -> tuple[str, float]:
+    """Like `show_unit`, for values that are read side by side. It suits their middle."""
+    sizes = [abs(value) for value in values if value]
+    return show_unit(unit, math.sqrt(min(sizes) * max(sizes)) if sizes else 0)
+
+
+def amount_in(unit: str, written: object) -> float | None:
+    """A study's level, limit or tick as records hold it. None if it has another unit than `unit`.
+
+    Zero suits any unit, and a rate is written for each second, as it is shown.
+    """
+    if (level := parse_level(written)) is None:
+        return None
+    amount, suffix = level
+    if amount and suffix != (unit if unit in ("_ns", "_bytes") else ""):
+        return None
+    return amount / 1e9 if unit == _RATE else amount
+
+
 def _look_up(run: Json, name: str) -> float | None:
     group, _, key = name.partition(".")
     value: float | None = run[group].get(key) if group in _GROUPS else run["metrics"].get(name)
@@ -204,5 +254,11 @@ def _words(name: str) -> str:
     stem = _bare(name).removesuffix(_suffix(name))
     of, _, summary = stem.rpartition("_")
     if of and summary in ("mean", "max"):
-        stem = f"{summary}_{of}"
+        return f"{summary} {_words(of)}"
+    first, _, rest = stem.partition("_")
+    if rest and first in _KINDS_OF_G:
+        return f"{_words(rest)} of {first} Gs"
+    if stem.startswith(HOOK_PREFIX):
+        kind, _, hook = rest.partition("_")
+        return f"calls of the {kind} policy's {hook}"
     return _WORDS.get(stem, stem.replace("_", " "))

@@ -72,7 +72,10 @@ def split_table(cells: Sequence[Cell], axis: str | None) -> TextTable:
                 rows.append([*names, *map(_show_share, shares)])
     header = [*groups[0][0], axis or "policy", *STATES.values(), IDLE_WITH_WORK]
     notes = [note] if (note := sampling_note(splits)) else []
-    return TextTable("Where the Ps' time went", header, rows, notes).without_empty_columns()
+    numeric = range(len(groups[0][0]) + 1, len(header))
+    return TextTable(
+        "Where the Ps' time went", header, rows, notes, numeric
+    ).without_empty_columns()
 
 
 def _show_share(share: float | None) -> str:

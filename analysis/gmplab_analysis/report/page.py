@@ -3,7 +3,7 @@
 import base64
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import groupby
 from pathlib import Path
 
@@ -24,11 +24,24 @@ _PER_RUN = dict.fromkeys(("finished", "bindings", "foreign_cpus", "elapsed_s"), 
 
 
 @dataclass(frozen=True)
+class Picture:
+    png: Path
+    svg: bytes
+    # Empty if the picture holds its own title and notes.
+    caption: str
+
+    @property
+    def encoded(self) -> str:
+        return base64.b64encode(self.svg).decode()
+
+
+@dataclass(frozen=True)
 class SweepSection:
     results: Results
-    # Each PNG file, with the same picture as SVG.
-    pictures: dict[Path, bytes]
+    pictures: list[Picture]
     tables: list[TextTable]
+    # What the ratios say, in sentences under the title of their table.
+    findings: dict[str, list[str]] = field(default_factory=dict)
 
 
 def report_page(sections: Sequence[SweepSection]) -> str:
@@ -58,9 +71,8 @@ def _describe(section: SweepSection) -> Json:
             *_flagged(results),
             *(comparison.warnings if small else caveats.warnings)(cells, axis),
         ],
-        "pictures": {
-            path.stem: base64.b64encode(svg).decode() for path, svg in section.pictures.items()
-        },
+        "findings": section.findings,
+        "pictures": section.pictures,
         "tables": section.tables,
         "comparison": small and comparison.compare(cells, axis),
         "failures": _failures(results),

@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from ..figures.drawing import style, text
+from ..figures.drawing.looks import Look
 from .ranges import FACTORS, Range
 
 _MOST_PANELS = 6
@@ -19,7 +20,7 @@ _HEIGHT_OF_WORDS = 0.7
 _LOOKS = dict(
     zip(
         FACTORS,
-        (style.Look("#0072B2", "o", (), ""), style.Look("#D55E00", "s", (), "")),
+        (Look("#0072B2", "o", (), ""), Look("#D55E00", "s", (), "")),
         strict=True,
     )
 )

@@ -6,7 +6,8 @@ from dataclasses import asdict, dataclass
 from ..measures import caveats
 from ..measures.differences import differing_settings
 from ..measures.formatting import show_estimate, show_judged
-from ..measures.measure import Measure, main_measure
+from ..measures.hook_calls import hardly_consulted
+from ..measures.measure import Measure, common_unit, main_measure
 from ..measures.readings import Reading, count_ratios, failures, flags_behind, read, read_ratio
 from ..measures.time_split import split
 from ..output.text_table import TextTable, abridge
@@ -14,8 +15,9 @@ from ..records.grouping import Place, group_along, series_name
 from ..records.origins import by_origin
 from ..records.results import Cell
 from ..statistics import ENOUGH_RUNS, NEGLIGIBLE, Estimate
-from ..units import show
 from ..values import Json, show_label, show_place
+
+_CPU = Measure("cpu_ns")
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,9 @@ class _Row:
     own: Reading
     # None for the baseline itself.
     ratio: Reading | None
+    # The units of its measure and of its CPU time, which the rows of one place share.
+    unit: tuple[str, float]
+    cpu_unit: tuple[str, float]
 
     @property
     def full_name(self) -> str:
@@ -49,7 +54,8 @@ def compare(cells: Sequence[Cell], axis: str | None, measure: Measure | None = N
     ]
     among = _among(entries)
     rows = [_row(entry, among, compared=axis is not None) for entry in entries]
-    return TextTable(caveats.origin(cells), header, rows).without_empty_columns()
+    numeric = range(len(header) - 4, len(header) - 1)
+    return TextTable(caveats.origin(cells), header, rows, (), numeric).without_empty_columns()
 
 
 def warnings(cells: Sequence[Cell], axis: str | None, measure: Measure | None = None) -> list[str]:
@@ -60,6 +66,7 @@ def warnings(cells: Sequence[Cell], axis: str | None, measure: Measure | None = 
         *caveats.short_runs(entry.own for entry in entries),
         *_noise(entries),
         *_doubtful_ratios(entries),
+        *hardly_consulted(cells, axis),
     ]
 
 
@@ -106,9 +113,16 @@ def _entries(cells: Sequence[Cell], axis: str | None, measure: Measure | None) -
         chosen = measure or main_measure(group)
         # An exclusion can leave a place without the baseline.
         baseline = group[0] if axis is None or series_name(group[0], axis) == first else None
+        units = _unit_of(chosen, group), _unit_of(_CPU, group)
         for cell in group:
             ratio = None if cell is baseline else read_ratio(cell, baseline, chosen)
-            yield _Row(place, series_name(cell, axis), cell, chosen, read(cell, chosen), ratio)
+            yield _Row(
+                place, series_name(cell, axis), cell, chosen, read(cell, chosen), ratio, *units
+            )
+
+
+def _unit_of(measure: Measure, cells: Sequence[Cell]) -> tuple[str, float]:
+    return common_unit(measure.unit, (x.value for cell in cells if (x := measure.estimate(cell))))
 
 
 def _row(entry: _Row, among: int, *, compared: bool) -> list[str]:
@@ -118,15 +132,15 @@ def _row(entry: _Row, among: int, *, compared: bool) -> list[str]:
     else:
         against = show_judged(ratio, among) if own else ""
     # The answers of searches are at unlike loads, so their CPU times do not compare.
-    cpu = None if entry.cell.probes else Measure("cpu_ns").estimate(entry.cell)
+    cpu = None if entry.cell.probes else _CPU.estimate(entry.cell)
     leads = ratio is None or ratio.missing == "no baseline"
     return [
         *(show_label(label) if leads else "" for label in entry.place.values()),
         entry.name,
         entry.measure.label if leads else "",
-        show_estimate(entry.measure, own) if own else entry.own.missing,
+        show_estimate(entry.measure, own, unit=entry.unit) if own else entry.own.missing,
         against,
-        show("_ns", cpu.value) if cpu else "",
+        show_estimate(_CPU, cpu, interval=False, unit=entry.cpu_unit) if cpu else "",
         ", ".join(filter(None, [*flags_behind(entry.cell, entry.own), failures(entry.cell)])),
     ]
 

@@ -6,7 +6,8 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from ..figures.drawing.style import COLUMN_WIDTH, ink_on
+from ..figures.drawing.looks import ink_on
+from ..figures.drawing.style import COLUMN_WIDTH
 from ..figures.drawing.text import wrap
 from ..values import Json
 from .reading import Trace

@@ -12,8 +12,9 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import FancyArrowPatch, Patch
 from numpy.typing import NDArray
 
-from ..figures.drawing import text
-from ..figures.drawing.style import LINE_HEIGHT, PAGE_WIDTH, STATE_COLOURS, ink_on
+from ..figures.drawing import sizes, text
+from ..figures.drawing.looks import STATE_COLOURS, ink_on
+from ..figures.drawing.style import PAGE_WIDTH
 from ..measures.time_split import STATES
 from ..units import unit_for
 from .reading import Slice, Trace
@@ -49,7 +50,7 @@ def draw_timeline(trace: Trace) -> Figure:
     notes = [trace.caveat, "Colours are mixed where activities alternate quickly." * crowded]
     note = text.wrap(" ".join(notes), _PLOT_WIDTH)
     heights = [_ROW_HEIGHT * min(len(rows), _MOST_NAMED_ROWS), _QUEUES_HEIGHT]
-    height = sum(heights) + 1.1 + text.line_count(note) * LINE_HEIGHT
+    height = sum(heights) + 1.1 + text.line_count(note) * sizes.line_height()
 
     figure = Figure((PAGE_WIDTH, height), layout="constrained")
     tracks, queues = figure.subplots(2, sharex=True, height_ratios=heights)

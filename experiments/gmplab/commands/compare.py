@@ -45,6 +45,12 @@ def compare(
     out: Annotated[
         Path, Option(metavar="DIR", help="Where the figure of --sensitivity goes.")
     ] = Path("results/sensitivity"),
+    all_settings: Annotated[
+        bool,
+        Option(
+            "--all-settings", help="List the parameters that differ, and not only the policies."
+        ),
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Run a workload under several presets; show the ratios."""
@@ -57,15 +63,23 @@ def compare(
     seeds = range(seed, seed + repeats)
     study = study_of_presets(request, presets, seeds, timeout, plugins or [])
     if sensitivity:
-        results = _with_sensitivity(study, measure, jobs, out, as_json=as_json)
+        results = _with_sensitivity(
+            study, measure, jobs, out, as_json=as_json, all_settings=all_settings
+        )
     else:
         results = measure_without_store(study, jobs)
-        print_comparison(results, measure, as_json=as_json)
+        print_comparison(results, measure, as_json=as_json, all_settings=all_settings)
     raise typer.Exit(1 if any(cell.failures for cell in results.cells) else 0)
 
 
 def _with_sensitivity(
-    study: "Study", measure: str | None, jobs: int | None, out: Path, *, as_json: bool
+    study: "Study",
+    measure: str | None,
+    jobs: int | None,
+    out: Path,
+    *,
+    as_json: bool,
+    all_settings: bool,
 ) -> "Results":
     from gmplab_analysis.design.figure_specs import Table
     from gmplab_analysis.sensitivity.report import as_rows
@@ -77,7 +91,7 @@ def _with_sensitivity(
     outputs = prepare_outputs(study, out)
     results = measure_without_store(study, jobs)
     if not as_json:
-        print_comparison(results, measure, as_json=False)
+        print_comparison(results, measure, as_json=False, all_settings=all_settings)
     tables = [Table(name="compare", y=[measure] if measure else [])]
     found = measure_sensitivity(
         study, results, tables, lambda variant, _: measure_without_store(variant, jobs), outputs

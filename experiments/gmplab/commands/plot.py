@@ -20,18 +20,46 @@ def plot(
     any_build: Annotated[
         bool, Option("--any-build", help="Do not flag the runs of an earlier build of the runner.")
     ] = False,
+    style: Annotated[
+        str | None,
+        Option(
+            metavar="NAME|FILE",
+            help="acm, usenix, ieee, slides, default, or a matplotlib style file."
+            " Default: the study's.",
+        ),
+    ] = None,
+    study: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="The study to take figures from. Default: the one swept."),
+    ] = None,
 ) -> None:
     """Draw a sweep's figures and write its report, or draw a trace."""
     if path.is_file() or (path.suffix == ".json" and not path.is_dir()):
         from gmplab_analysis.trace import plot_trace
 
+        if style or study:
+            raise BadInputError(f"--style and --study are for a sweep's folder, and not for {path}")
         print(*plot_trace(path, _time("--from", start), _time("--to", end)), sep="\n")
     elif start or end:
         raise BadInputError(f"--from and --to are for a trace, and {path} is not a file")
     else:
-        from ..sweep.plotting import plot_folder
+        print(*_plot_sweeps(path, style, study, any_build=any_build), sep="\n")
 
-        print(*plot_folder(path, any_build=any_build), sep="\n")
+
+def _plot_sweeps(
+    folder: Path, style: str | None, study: Path | None, *, any_build: bool
+) -> list[Path]:
+    from gmplab_analysis.report.plot import plot as draw
+
+    from ..store.reading import read_results
+    from ..study.restyling import restyled
+    from ..sweep.plotting import _present_builds
+
+    found = read_results(folder, brief=True)
+    if study and len(found) > 1:
+        raise BadInputError(f"{folder} holds several sweeps; with --study, plot one of them")
+    builds = {} if any_build else _present_builds()
+    return draw(folder, [restyled(each, study) for each in found], builds, style)
 
 
 def _time(option: str, text: str | None) -> float | None:

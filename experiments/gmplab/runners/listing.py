@@ -168,14 +168,18 @@ def record_heading(record: Json) -> str:
 
 
 def record_parts(record: Json, without: tuple[str, ...] = ()) -> dict[str, list[_Shown]]:
-    """What a summary shows, under each of its headings. Counters that are zero are left out."""
+    """What a summary shows, under each of its headings. It has no counters of hooks, nor of 0."""
     metrics = record["metrics"]
     plain = [name for name in metrics if name not in _SPLIT and not name.startswith(without)]
     parts = {
         "result": [(name, spelling(value)) for name, value in record["result"].items()],
         "metrics": [_measured(name, metrics[name]) for name in plain],
         "time": _shares(metrics),
-        "counters": [_measured(*item) for item in record["counters"].items() if item[1]],
+        "counters": [
+            _measured(name, count)
+            for name, count in record["counters"].items()
+            if count and not name.startswith("hook_")
+        ],
         "flags": [(flag, "") for flag in record["flags"]],
     }
     return {name: values for name, values in parts.items() if values}

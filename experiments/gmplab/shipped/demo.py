@@ -32,7 +32,7 @@ def run_demo(folder: Path) -> bool:
     cells = parts["native"].cells
     table = comparison.compare(cells, "policy")
     print()
-    print_table(table.title, table.header, table.rows)
+    print_table(table.title, table.header, table.terminal_rows)
     print(*comparison.warnings(cells, "policy"), sep="\n")
     print("\nFigures, each with a PDF and a CSV beside it:")
     for path in figures:

@@ -17,6 +17,7 @@ from . import axes as axis_reading
 from .ablation import WrittenAblation, ablation_cases, read_ablation
 from .axes import Axes
 from .figure_checks import check_specs
+from .look_checks import check_looks
 from .model import FIELDS, MAX_RUNS, Study
 from .repeats_and_search import WrittenSearch, read_repeats, read_search
 from .series import read_commands, read_presets
@@ -101,13 +102,16 @@ def parse_study(
         return study
 
     labels = {axis: study.labels(axis) for axis in axes}
-    # The quick size may well lack a value that the full one excludes.
-    full = parse_study(source, steps=steps) if changes.axes and file.exclude else study
+    # The quick size may well lack a value that the full one excludes, or gives a look.
+    full = (
+        parse_study(source, steps=steps) if changes.axes and (file.exclude or file.looks) else study
+    )
     excludable = {axis: [*labels[axis], *full.labels(axis)] for axis in full.axes}
+    check_looks(source, file.looks, excludable)
     return replace(
         study,
         exclusions=axis_reading.read_exclusions(source, file.exclude, excludable),
-        specs=check_specs(source, file, labels, file.model_fields_set),
+        specs=check_specs(source, file, labels, file.model_fields_set, study.series),
     )
 
 

@@ -73,21 +73,26 @@ class Study(Design):
         pairs: list[tuple[str | None, Value | None]] = [(self.series, None)]
         if self.ablation:
             pairs += [(ABLATION, None), (ABLATION, self.ablation.end.value)]
-        for spec in itertools.chain.from_iterable(self.specs.model_dump().values()):
-            named, label = spec["series"], spec["baseline"]
+        for spec in (*self.specs.figure, *self.specs.table, *self.specs.ratio):
+            named, label = spec.series, spec.baseline
             having = [axis for axis in self.axes if label in self.labels(axis)]
             usual = [self.series] if self.series else []
             for axis in [named] if named else having or usual:
-                kept = spec["where"].get(axis, self.labels(axis))
+                kept = spec.where.get(axis, self.labels(axis))
                 if len(shown := [each for each in self.labels(axis) if each in kept]) > 1:
                     pairs.append((axis, shown[0] if label is None else label))
         baselines: dict[str, list[Value]] = {}
-        for axis, label in pairs:
-            if axis is not None:
-                baselines.setdefault(axis, []).append(
-                    self.labels(axis)[0] if label is None else label
-                )
+        for along, label in pairs:
+            if along is not None:
+                first = self.labels(along)[0]
+                baselines.setdefault(along, []).append(first if label is None else label)
         return baselines
+
+    def keys_set_along(self, axis: str) -> set[str]:
+        cases = self.axes.get(axis, ())
+        named = {str(case.sets["policy"].value) for case in cases if "policy" in case.sets}
+        own = (self.presets[name].settings for name in named & self.presets.keys())
+        return super().keys_set_along(axis).union(*own)
 
     def always_gives(self, key: str) -> bool:
         on_axis = (all(key in case.sets for case in cases) for cases in self.axes.values())

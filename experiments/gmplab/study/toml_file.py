@@ -5,7 +5,7 @@ import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import Any, TypeVar, get_args, get_origin
 
 from pydantic import ValidationError
 
@@ -39,8 +39,12 @@ S = TypeVar("S", bound=Section)
 
 
 def parse(source: Source, model: type[S]) -> S:
+    return validate(source, model, parse_toml(source))
+
+
+def parse_toml(source: Source) -> dict[str, Any]:
     try:
-        return validate(source, model, tomllib.loads(source.text))
+        return tomllib.loads(source.text)
     except tomllib.TOMLDecodeError as error:
         raise _syntax_error(source, str(error)) from None
     except RecursionError:
@@ -67,6 +71,8 @@ def _explain(problem: Mapping[str, Any], model: type[Section]) -> str:
         return unknown(key, problem["input"], re.findall("'(.+?)'", problem["msg"]))
     if problem["type"] == "missing":
         return f"this table needs the key '{key}'"
+    if _section_at(outer, key) and _is_table_of_sections(outer, key):
+        return f"each of {key} is a table that starts with [{key}.NAME]"
     if problem["type"] in ("list_type", "model_type") and _section_at(outer, key):
         if problem["type"] == "list_type" or isinstance(path[-1], int):
             return f"each {key} is a table that starts with [[{key}]]"
@@ -83,11 +89,17 @@ def _follow(model: type[Section], path: KeyPath) -> tuple[type[Section], str]:
     """The innermost section that `path` is in, and its key there."""
     key, *rest = (each for each in path if isinstance(each, str))
     inner = _section_at(model, key)
+    # The keys of a table of sections are the user's own names.
+    rest = rest[1:] if inner and _is_table_of_sections(model, key) else rest
     return _follow(inner, tuple(rest)) if inner and rest else (model, key)
 
 
+def _is_table_of_sections(model: type[Section], key: str) -> bool:
+    return key in model.model_fields and get_origin(model.model_fields[key].annotation) is dict
+
+
 def _section_at(model: type[Section], key: str) -> type[Section] | None:
-    """The section that `key` holds one of, or a list of."""
+    """The section that `key` holds one of, or a list or a table of."""
     kind = model.model_fields[key].annotation if key in model.model_fields else None
     for each in (kind, *get_args(kind)):
         if isinstance(each, type) and issubclass(each, Section):

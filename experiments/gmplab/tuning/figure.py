@@ -12,10 +12,10 @@ from matplotlib.ticker import MaxNLocator
 
 from gmplab_analysis.design.figure_specs import Figure
 from gmplab_analysis.figures.chart import Chart
-from gmplab_analysis.figures.drawing import style, symbols
-from gmplab_analysis.figures.drawing.panel import MARGIN_BELOW, MARGIN_LEFT, Frame, Panel
+from gmplab_analysis.figures.drawing import sizes, style, symbols
+from gmplab_analysis.figures.drawing.looks import Look
+from gmplab_analysis.figures.drawing.panel import Frame, Panel
 from gmplab_analysis.figures.drawing.scale import Scale
-from gmplab_analysis.figures.drawing.style import Look
 from gmplab_analysis.figures.page import compose, pages
 from gmplab_analysis.measures import caveats
 from gmplab_analysis.measures.measure import Measure
@@ -72,7 +72,7 @@ class _Trials(Panel):
         }
 
     def height(self, inches: float) -> float:
-        return _HEIGHT + MARGIN_BELOW
+        return _HEIGHT + sizes.margin_below()
 
     def legend(self, looks: Mapping[str, Look]) -> dict[str, Artist]:
         entries: dict[str, Artist] = {
@@ -109,7 +109,9 @@ class _Trials(Panel):
         if self._is_pareto:
             axes.axvline(1, **symbols.reference_line(0))
             across = self._objectives[1]
-            self._scale(across).apply(axes.xaxis, self._name(across), frame.inches - MARGIN_LEFT)
+            self._scale(across).apply(
+                axes.xaxis, self._name(across), frame.inches - sizes.margin_left()
+            )
         else:
             axes.set_xlabel("trial")
             axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from gmplab_analysis.figures.drawing import style, text
+from gmplab_analysis.figures.drawing.looks import Look
 from gmplab_analysis.output.files import Outputs
 
 from .curves import SEEDS, Curve
@@ -22,8 +23,8 @@ _COLUMNS = 3
 _PANEL_HEIGHT = 2
 _HEIGHT_OF_WORDS = 0.9
 
-_REAL = style.Look("black", "o", (), "")
-_SIMULATED = style.Look("#D55E00", "s", (4, 1.5), "", hollow=True)
+_REAL = Look("black", "o", (), "")
+_SIMULATED = Look("#D55E00", "s", (4, 1.5), "", hollow=1)
 
 
 def write_figure(curves: Sequence[Curve], outputs: Outputs) -> Path:

@@ -131,7 +131,8 @@ def test_what_befalls_a_baseline_shows_on_its_ratios(make, kind):
     made = make(FIGURE + f'kind = "{kind}"\nx = "procs"\nbaseline = "gmp"', change=spoil)
     assert "Flagged: foreign_load" in made.words
     assert "baseline: timeout (gm at 4)" in made.words
-    assert made.symbols("rings") == 1
+    # One at the ratio, and one in the notes.
+    assert made.symbols("daggers") + made.words.count("†") == 2
 
 
 def test_each_measure_has_a_panel_and_one_can_be_divided_by_another(make):
@@ -183,7 +184,7 @@ class TestEveryKind:
         for expected in ("Simulated: big", "Flagged: oversubscribed", "Missing: timeout ("):
             assert expected in made.words
         assert made.symbols("crosses") == 1
-        assert made.symbols("rings") + made.words.count("○") == 2
+        assert made.symbols("daggers") + made.words.count("†") == 2
         (missing,) = [row for row in made.rows if row.get("missing")]
         assert (missing["missing"], missing["failures"]) == ("timeout", "5 timeout")
 

@@ -6,13 +6,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gmplab_analysis.figures.drawing import style
+from gmplab_analysis.figures.drawing.looks import looks
 from gmplab_analysis.figures.drawing.scale import Scale
 from gmplab_analysis.figures.page import pages
 
 AWKWARD = "_a $b^$ <i> & 5% = c"
 PRESETS = ["gmp", "gm", "global", "numa", "partitioned", "textbook"]
 PRESETS += ["forkjoin", "tokio-like", "shinjuku-like", "fast"]
+PRESETS += ["caladan-like", "persephone-like", "eevdf", "beam-like", "cilk", "bwos", "hybrid-aware"]
 FEW = 'policy = ["gmp", "gm"]\nprocs = [1, 4]'
 MANY = f"""
     policy = {json.dumps([*PRESETS[:3], "shinjuku-like", AWKWARD, "a_name_that_goes_on_and_on"])}
@@ -53,6 +54,15 @@ def test_all_text_is_legible_inside_the_figure_and_clear_of_other_text(make, kin
     assert AWKWARD in made.words
 
 
+@pytest.mark.parametrize(
+    ("name", "widths"), [("usenix", (3.33, 7)), ("acm", (3.33, 7)), ("slides", (5.5,))]
+)
+@pytest.mark.parametrize("kind", KINDS)
+def test_text_is_as_tidy_in_a_venue_s_style(make, kind, name, widths):
+    text = f'[axes]\n{FEW}\n[[figure]]\nname = "f"\n{KINDS[kind]}'
+    make(text, wall, serve).styled(name).assert_tidy(widths)
+
+
 def test_a_name_that_starts_with_an_underscore_stays_in_the_legend(make):
     made = make(f'[axes]\npolicy = ["gmp", "{AWKWARD}"]\nprocs = [1, 2]')
     assert [text.get_text() for text in made.figure.legends[0].texts] == ["gmp", AWKWARD]
@@ -70,23 +80,23 @@ def test_many_panels_go_on_several_pages_and_none_is_lost(make):
 
 
 def test_no_two_presets_look_alike_even_in_grey():
-    looks = style.looks(PRESETS).values()
+    found = looks(PRESETS).values()
     for part in ("colour", "dashes", "hatch"):
-        assert len({getattr(look, part) for look in looks}) == len(PRESETS)
-    assert len({(look.marker, look.hollow) for look in looks}) == len(PRESETS)
+        assert len({getattr(look, part) for look in found}) == len(PRESETS)
+    assert len({(look.marker, look.hollow) for look in found}) == len(PRESETS)
 
 
 def test_a_name_keeps_its_look_in_other_company():
-    together = style.looks(["yours", "numa", "mine", "gmp"])
-    assert all(style.looks([name]) == {name: look} for name, look in together.items())
+    together = looks(["yours", "numa", "mine", "gmp"])
+    assert all(looks([name]) == {name: look} for name, look in together.items())
 
 
 @given(st.lists(st.text("abc", max_size=4), unique=True, max_size=20))
 def test_no_two_series_share_a_look_in_whatever_order_they_come(names):
-    looks = style.looks(names)
-    assert looks == style.looks(names[::-1])
-    assert len({(look.colour, look.marker) for look in looks.values()}) == len(names)
-    assert len({look.colour for look in looks.values()}) >= min(len(names), 7)
+    found = looks(names)
+    assert found == looks(names[::-1])
+    assert len({(look.colour, look.marker) for look in found.values()}) == len(names)
+    assert len({look.colour for look in found.values()}) >= min(len(names), 7)
 
 
 def test_a_logarithmic_axis_takes_the_unit_of_its_middle():

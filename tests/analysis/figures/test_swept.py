@@ -19,7 +19,7 @@ def test_more_ps_than_cpus_run_and_are_flagged_in_the_figure(swept):
     """)
     assert ["oversubscribed" in row["flags"] for row in made.rows] == [False, True]
     assert "oversubscribed" in made.words.partition("Flagged:")[2]
-    assert made.symbols("rings") == sum(bool(row["flags"]) for row in made.rows)
+    assert made.symbols("daggers") == sum(bool(row["flags"]) for row in made.rows)
 
 
 def test_a_series_against_itself_shows_no_difference_though_each_run_is_slower(swept, idle_host):

@@ -103,7 +103,8 @@ def test_a_caption_names_a_parameter_only_if_it_differs_within_one_policy(make):
         settings={"steal": "random", "steal.passes": 4},
     )
     assert (
-        differences_in_brief(made.cells, "policy") == "Settings that differ: steal, steal.passes."
+        differences_in_brief(made.results.study, made.cells, "policy")
+        == "Settings that differ: steal, steal.passes."
     )
 
 
@@ -205,3 +206,95 @@ def test_a_quotient_has_the_unit_that_its_parts_leave(name, value, shown):
 def test_a_quantile_is_no_part_of_a_quotient(name):
     with pytest.raises(BadInputError, match="is a quantile"):
         Measure.parse(name).check([])
+
+
+def test_a_caption_leaves_out_what_follows_from_a_preset_s_name(make):
+    made = make(PAIR, settings={"steal": "random"})
+    made.cells[1].resolved["settings"]["steal"] = "none"
+    assert "Settings that differ" not in made.words
+
+
+def test_a_caption_names_what_a_preset_of_the_study_changes(make):
+    text = 'presets.mine = { base = "gm", spin = "never" }\naxes.policy = ["gmp", "mine"]'
+    made = make(text, settings={"steal": "random", "spin": "limited"})
+    made.cells[1].resolved["settings"].update(steal="none", spin="never")
+    assert "Settings that differ: spin." in made.words
+
+
+def test_compare_shows_the_policies_that_differ_and_their_parameters_on_request(make, capsys):
+    cases = '"gmp", { name = "b", steal = "none", "steal.k" = 3 }, { name = "c", "spin.time" = 1 }'
+    made = make(f"axes.policy = [{cases}]", settings={"steal": "random", "spin.time": 2})
+
+    def listed(**options):
+        table, _, rest = (
+            printed(made, capsys, **options).partition("Settings that differ")[2].partition("\n\n")
+        )
+        return [line.split()[0] for line in table.splitlines()[3:]], rest
+
+    assert listed() == (
+        ["spin.time", "steal"],
+        "1 parameter differs too. --all-settings lists them all.\n",
+    )
+    assert listed(all_settings=True) == (["spin.time", "steal", "steal.k"], "")
+
+
+def test_compare_gives_a_measure_one_unit(make, capsys):
+    out = printed(make(PAIR, lambda axes, _: {"gmp": 800, "gm": 12_000}[axes["policy"]]), capsys)
+    assert "0.800 µs" in out and "12.0 µs" in out and " ns" not in out
+
+
+RARE = "but {} in 22,462 dispatches, so this comparison says little about it."
+
+
+@pytest.mark.parametrize(
+    ("differing", "calls", "dispatches", "said"),
+    [
+        (
+            '"spin.wake" = 1',
+            {"spin_wake": 8, "spin_may_spin": 900},
+            22_462,
+            "spin.wake differs, " + RARE.format("`wake` was asked only 8 times"),
+        ),
+        (
+            '"steal.amount" = 1',
+            {"steal_victim": 900},
+            22_462,
+            "steal.amount differs, " + RARE.format("`amount` was never asked"),
+        ),
+        (
+            'spin = 1, "spin.wake" = 1',
+            {"spin_wake": 8, "spin_may_spin": 4},
+            22_462,
+            "spin differs, " + RARE.format("the spin policy was asked only 12 times"),
+        ),
+        ("spin = 1", {"spin_wake": 8, "spin_may_spin": 900}, 22_462, None),
+        ('"spin.wake" = 1', {"spin_wake": 100}, 10**7, None),
+        ('"spin.wake" = 1', {"spin_wake": 8}, 8_000, None),
+        ('"spin.wake" = 1', {}, 22_462, None),
+        ('"stack.size" = 1', {"spin_wake": 8}, 22_462, None),
+    ],
+)
+def test_compare_says_if_a_setting_that_differs_was_hardly_consulted(
+    make, capsys, differing, calls, dispatches, said
+):
+    counters = {f"hook_{name}": count for name, count in calls.items()} | {"dispatches": dispatches}
+    made = make(
+        f'axes.policy = ["gmp", {{ name = "b", {differing} }}]',
+        change=lambda run: run["counters"].update(counters),
+    )
+    out = printed(made, capsys)
+    assert [line for line in out.splitlines() if "says little" in line] == [*filter(None, [said])]
+    assert "hook_" not in out
+
+
+def test_a_hook_that_one_series_asks_often_was_consulted(make):
+    def count(run):
+        run["counters"] |= {
+            "dispatches": 10**6,
+            "hook_spin_wake": 8 if run["policy"] == "gmp" else 800,
+        }
+
+    made = make(
+        'axes.policy = ["gmp", { name = "b", policy = "gm", "spin.wake" = 1 }]', change=count
+    )
+    assert comparison.warnings(made.cells, "policy") == []

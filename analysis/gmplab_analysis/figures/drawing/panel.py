@@ -11,26 +11,23 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from ...design.axes import Design
-from ...design.figure_specs import Figure, parse_level
+from ...design.figure_specs import Figure
 from ...errors import BadInputError
 from ...measures import caveats
-from ...measures.measure import Measure, main_measure
+from ...measures.measure import Measure, amount_in, main_measure
+from ...measures.naming import axis_name, place_name
 from ...measures.readings import Reading, provenance, read, read_ratio
 from ...records import grouping
 from ...records.grouping import Place
 from ...records.results import Cell
 from ...values import Json, Value, show_label
-from . import symbols
+from . import sizes, symbols
+from .bounds import Bounds
+from .looks import Look
 from .scale import Scale
-from .style import Look
 
-# In inches: the axes alone, and what their ticks and labels add below and to the left.
-PLOT_HEIGHT = 1.75
-MARGIN_BELOW = 0.45
-MARGIN_LEFT = 0.6
-
-_AXIS_NAMES = {"procs": "number of Ps", "workload.load": "load (share of all Ps)"}
-_VAGUE = ("none", "never", "always", "off", "on")
+# Ends the name of a simulated series that stands beside native ones.
+SIMULATED = " (simulated)"
 
 
 @dataclass(frozen=True)
@@ -50,9 +47,14 @@ class Frame:
     axes: Axes
     # With the margins.
     inches: float
+    # The height of the axes alone.
+    tall: float
     looks: Mapping[str, Look]
     # The values that the measure's axis must suit: the panel's own, or those of all that share it.
     values: Sequence[float]
+    scale: Scale
+    # None unless the other axis has numbers.
+    x_scale: Scale | None
 
 
 class Panel(ABC):
@@ -91,10 +93,15 @@ class Panel(ABC):
 
     @cached_property
     def marks(self) -> list[Mark]:
-        return [
+        """In the order of the study's axes, except where its [looks] give another."""
+        marks = [
             Mark(cell, self.series_of(cell), self.x_of(cell), self.read(cell))
             for cell in self.cells
         ]
+        return sorted(marks, key=lambda mark: (self.rank(mark.series), self.rank(mark.x)))
+
+    def rank(self, label: Value) -> float:
+        return self.study.specs.rank_of(show_label(label).removesuffix(SIMULATED))
 
     def read(self, cell: Cell) -> Reading:
         if not self.relative:
@@ -137,13 +144,36 @@ class Panel(ABC):
     def levels(self) -> dict[str, float]:
         levels = {}
         for name, written in self.figure.levels.items():
-            level = parse_level(written)
-            assert level
-            if level[1] == self.unit:
-                levels[name] = level[0]
+            if (level := amount_in(self.unit, written)) is not None:
+                levels[name] = level
             elif len(self.figure.y) < 2:
                 raise BadInputError(f"the level '{name}' does not have the unit of {self.quantity}")
         return levels
+
+    @cached_property
+    def y_bounds(self) -> Bounds:
+        return Bounds.of(self.figure.y_limits, self.figure.y_ticks, self.unit)
+
+    @cached_property
+    def x_bounds(self) -> Bounds:
+        if self.x_unit is None:
+            return Bounds()
+        return Bounds.of(self.figure.x_limits, self.figure.x_ticks, self.x_unit)
+
+    def x_number(self, mark: Mark) -> float | None:
+        """Where the mark lies along x, if that axis has numbers."""
+        return None
+
+    def beyond_limits(self, mark: Mark) -> bool:
+        """Whether the limits that the study has set leave this point out of the picture."""
+        if not (found := mark.reading.estimate):
+            return False
+        x = self.x_number(mark)
+        return not self.y_bounds.holds(found.value) or not (x is None or self.x_bounds.holds(x))
+
+    def coinciding(self) -> Iterator[tuple[str, str]]:
+        """The pairs of series whose markers would hide each other."""
+        return iter(())
 
     def rows(self) -> Iterator[Json]:
         """For the CSV file, in the records' own units."""
@@ -164,19 +194,30 @@ class Panel(ABC):
 
     @property
     def title(self) -> str:
-        return place_name(self.place)
+        return place_name(self.study, self.place)
 
     @property
     def unit(self) -> str:
         return "" if self.relative else self.measure.unit
 
     @property
+    def x_unit(self) -> str | None:
+        """None unless that axis has numbers."""
+        return None
+
+    @property
     def quantity(self) -> str:
-        return f"{self.measure}{self._relative_to}"
+        return f"{self.measure}" + f" relative to {self.baseline}" * self.relative
+
+    def label_of(self, label: Value) -> str:
+        """What readers see of a series, or of a value of x."""
+        name = show_label(label).removesuffix(SIMULATED)
+        return self.study.specs.label_of(name) + show_label(label).removeprefix(name)
 
     @property
     def y_label(self) -> str:
-        return self.figure.y_label or f"{self.measure.label}{self._relative_to}"
+        relative_to = f" relative to {self.label_of(self.baseline)}" if self.relative else ""
+        return self.figure.y_label or self.measure.label + relative_to
 
     @property
     def x_label(self) -> str:
@@ -185,7 +226,8 @@ class Panel(ABC):
         return axis_name(self.figure.x or "")
 
     def name_of(self, mark: Mark) -> str:
-        return f"{mark.series} at {show_label(mark.x)}" if mark.x != "" else mark.series
+        series = self.label_of(mark.series)
+        return f"{series} at {self.label_of(mark.x)}" if mark.x != "" else series
 
     def method(self, panels: Sequence[Self]) -> str:
         """How the numbers of all these panels were made."""
@@ -201,10 +243,13 @@ class Panel(ABC):
 
     def height(self, inches: float) -> float:
         """The panel's height with its margins, when it is `inches` wide."""
-        return PLOT_HEIGHT + MARGIN_BELOW
+        return sizes.plot_height() + sizes.margin_below()
 
     def legend(self, looks: Mapping[str, Look]) -> dict[str, Artist]:
-        series = {mark.series: Line2D([], [], **looks[mark.series].line()) for mark in self.marks}
+        series = {
+            self.label_of(mark.series): Line2D([], [], **looks[mark.series].line())
+            for mark in self.marks
+        }
         return {**series, **self.reference_legend()}
 
     def references(self) -> list[str]:
@@ -217,8 +262,12 @@ class Panel(ABC):
     def reference_legend(self) -> dict[str, Artist]:
         return {name: Line2D([], [], **self.reference_style(name)) for name in self.references()}
 
-    def y_scale(self, frame: Frame) -> Scale:
-        return Scale.of(self.unit, frame.values, self.figure.log_y)
+    def y_scale(self, values: Sequence[float]) -> Scale:
+        """The scale that suits these values. The page may change its unit to the other panels'."""
+        return Scale.of(self.unit, values, self.figure.log_y, self.y_bounds)
+
+    def x_scale(self) -> Scale | None:
+        return None
 
     @property
     def y_axis(self) -> Literal["x", "y"] | None:
@@ -233,10 +282,6 @@ class Panel(ABC):
 
     def finish(self, frame: Frame) -> None:  # noqa: B027
         """Adds what depends on the final size of the axes."""
-
-    @property
-    def _relative_to(self) -> str:
-        return f" relative to {self.baseline}" if self.relative else ""
 
     @cached_property
     def _baselines(self) -> dict[tuple[Value, ...], Cell]:
@@ -259,7 +304,7 @@ class Panel(ABC):
         """Beside native points, a label with only simulated ones says so."""
         label = cell.axes[axis]
         if self._native_labels and (axis, label) not in self._native_labels:
-            return f"{show_label(label)} (simulated)"
+            return show_label(label) + SIMULATED
         return label
 
     @cached_property
@@ -268,21 +313,3 @@ class Panel(ABC):
         native = [cell for cell in self.cells if not cell.resolved["simulated"]]
         mixed = len(native) < len(self.cells)
         return {label for cell in native for label in cell.axes.items()} if mixed else set()
-
-
-def axis_name(axis: str) -> str:
-    return _AXIS_NAMES.get(axis, axis)
-
-
-def place_name(place: Place) -> str:
-    """A place in words. A number or a parameter's value gets its axis's name in front."""
-
-    def name(axis: str, label: Value) -> str:
-        if axis == "procs" and isinstance(label, int):
-            return caveats.show_procs(label)
-        speaks = isinstance(label, str) and "." not in axis and not grouping.positions([label])
-        if speaks and label not in _VAGUE:
-            return str(label)
-        return f"{axis.removeprefix('workload.')} = {show_label(label)}"
-
-    return ", ".join(name(axis, label) for axis, label in place.items())

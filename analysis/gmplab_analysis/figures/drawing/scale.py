@@ -6,13 +6,16 @@ from dataclasses import dataclass
 from typing import Self
 
 from matplotlib.axis import Axis
-from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
+from matplotlib.ticker import Formatter, LogLocator, MaxNLocator, NullFormatter, NullLocator
 
 from ...measures.measure import show_unit
+from .bounds import Bounds
+from .sizes import text_scale
 from .text import wrap
 
 # Values that span more than this factor get a logarithmic axis, unless the study says otherwise.
 _LOG_SPAN = 30
+_NO_BOUNDS = Bounds()
 
 
 @dataclass(frozen=True)
@@ -20,16 +23,24 @@ class Scale:
     unit: str
     size: float
     logarithmic: bool
+    bounds: Bounds = _NO_BOUNDS
 
     @classmethod
-    def of(cls, unit: str, values: Sequence[float], logarithmic: bool | None) -> Self:
+    def of(
+        cls,
+        unit: str,
+        values: Sequence[float],
+        logarithmic: bool | None,
+        bounds: Bounds = _NO_BOUNDS,
+    ) -> Self:
         """It is never logarithmic with a zero, which it would hide, or with only one value."""
+        values = bounds.shown(values)
         if not values or min(values) <= 0 or math.isclose(min(values), max(values)):
             logarithmic = False
         elif logarithmic is None:
             logarithmic = max(values) / min(values) > _LOG_SPAN
         typical = math.sqrt(min(values) * max(values)) if logarithmic else max(values, default=0)
-        return cls(*show_unit(unit, typical), logarithmic)
+        return cls(*show_unit(unit, typical), logarithmic, bounds)
 
     def __call__(self, value: float) -> float:
         return value / self.size
@@ -42,16 +53,39 @@ class Scale:
         upright = axis is axis.axes.yaxis
         if self.logarithmic:
             (axis.axes.set_yscale if upright else axis.axes.set_xscale)("log")
-        self.set_ticks(axis, 6 if upright else max(3, min(7, int(room / 0.4))))
+        step = text_scale() * (0.22 if upright else 0.4)
+        self.set_ticks(axis, max(3, min(6 if upright else 7, int(room / step))))
         axis.set_label_text(wrap(self.name(label), room))
 
     def set_ticks(self, axis: Axis, most: int) -> None:
         # The default ticks change with the panel's size, after their room has been measured.
         axis.set_major_locator(_RoundLogLocator(most) if self.logarithmic else _round_steps(most))
-        axis.set_major_formatter(
-            FuncFormatter(lambda value, _: tick(value, axis.get_view_interval()[1]))
-        )
+        axis.set_major_formatter(_TickFormatter())
         axis.set_minor_formatter(NullFormatter())
+
+    def impose_bounds(self, axis: Axis) -> None:
+        """Gives the axis the study's ticks and limits, once all is drawn."""
+        if self.bounds.ticks:
+            axis.set_ticks([*map(self, self.bounds.ticks)])
+            axis.set_major_formatter(_TickFormatter())
+            axis.set_minor_locator(NullLocator())
+        if self.bounds.low is None and self.bounds.high is None:
+            return
+        low, high = axis.get_view_interval()
+        low = low if self.bounds.low is None else self(self.bounds.low)
+        high = high if self.bounds.high is None else self(self.bounds.high)
+        # One limit alone may lie beyond all the data.
+        if low >= high and self.bounds.high is None:
+            high = low + (abs(low) or 1)
+        elif low >= high:
+            low = high - (abs(high) or 1) / 2
+        (axis.axes.set_ylim if axis is axis.axes.yaxis else axis.axes.set_xlim)(low, high)
+
+
+class _TickFormatter(Formatter):
+    def __call__(self, value: float, pos: int | None = None) -> str:
+        assert self.axis
+        return tick(value, self.axis.get_view_interval()[1])
 
 
 def tick(value: float, highest: float) -> str:

@@ -1,20 +1,17 @@
-"""How figures look: drawn at their printed size, and readable in grey."""
+"""A figure's widths, fonts and matplotlib settings: gmplab's own, a venue's, or the user's."""
 
 import io
-import itertools
-import zlib
-from collections.abc import Iterable, Sequence
-from contextlib import AbstractContextManager
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import matplotlib.style
-import numpy as np
-from matplotlib import colormaps
-from matplotlib.colors import to_hex, to_rgb
 from matplotlib.figure import Figure
-from matplotlib.typing import ColorType
+from matplotlib.font_manager import fontManager
 
 from ...output.files import Outputs
 
@@ -22,7 +19,8 @@ from ...output.files import Outputs
 COLUMN_WIDTH = 3.33
 PAGE_WIDTH = 7.0
 FONT_POINTS = 8
-LINE_HEIGHT = 0.145
+# It comes with matplotlib, and stands in for any letter that a style's font lacks.
+USUAL_FONT = "DejaVu Sans"
 
 # With their metadata. Without a date, the same records give the same file.
 FORMATS: dict[str, dict[str, None]] = {
@@ -32,10 +30,9 @@ FORMATS: dict[str, dict[str, None]] = {
 }
 
 MATPLOTLIB: dict[Any, Any] = {
-    "font.size": FONT_POINTS,
-    "axes.titlesize": FONT_POINTS,
-    "figure.titlesize": FONT_POINTS,
-    "figure.labelsize": FONT_POINTS,
+    "axes.titlesize": "medium",
+    "figure.titlesize": "medium",
+    "figure.labelsize": "medium",
     "pdf.fonttype": 42,  # TrueType. Publishers refuse the default, Type 3.
     "svg.hashsalt": "gmplab",  # The same records give the same file.
     "text.parse_math": False,  # A $ in a name is a dollar sign.
@@ -60,115 +57,97 @@ MATPLOTLIB: dict[Any, Any] = {
     "legend.labelspacing": 0.3,
 }
 
-# What a P can be doing, in the order in which a time split stacks them. Neighbours differ in
-# lightness, so that the stack reads in grey.
-STATE_COLOURS = {
-    "running": "#0072B2",
-    "scheduling": "#8FCBEE",
-    "searching": "#E69F00",
-    "lock_wait": "#B23A00",
-    "blocked": "#DDA0C4",
-    "collector": "#008660",
-    "throttled": "#3A3A3A",
-    "idle": "#EBEBEB",
+_THIN_FRAME = {
+    "axes.linewidth": 0.6,
+    **{f"{axis}tick.major.width": 0.6 for axis in "xy"},
+    **{f"{axis}tick.major.size": 2.5 for axis in "xy"},
+    **{f"{axis}tick.minor.size": 1.5 for axis in "xy"},
+    **{f"{axis}tick.major.pad": 2 for axis in "xy"},
+    "axes.labelpad": 3.5,
 }
 
 
 @dataclass(frozen=True)
-class Look:
-    colour: str
-    marker: str
-    dashes: tuple[float, ...]
-    hatch: str
-    # Shows the marker of an earlier series that lies at the same place.
-    hollow: bool = False
+class Style:
+    """Lengths are in inches."""
 
-    def line(self, **changes: object) -> dict[str, Any]:
-        own = {"color": self.colour, "marker": self.marker, "dashes": self.dashes}
-        size = {"ms": 3.5 if self.marker in "os^vD" else 4.5}
-        outline = {"mfc": "none", "ms": 5.5, "mew": 0.8} if self.hollow else {}
-        return {**own, **size, **outline, **changes}
-
-    def points(self, **changes: object) -> dict[str, Any]:
-        """Markers alone. Dashes would overrule a line style of "none"."""
-        return self.line(lw=0, **changes)
+    column_width: float = COLUMN_WIDTH
+    page_width: float = PAGE_WIDTH
+    # The most that the panels of one page may take.
+    page_height: float = 7.5
+    # Of a panel's axes, without their ticks and labels.
+    plot_height: float = 1.75
+    font: str = USUAL_FONT
+    # The size of the largest text, for which room is left.
+    points: float = FONT_POINTS
+    # Whether the title and the notes go into a caption, and not into the picture.
+    captioned: bool = False
+    # Whether the picture says where its numbers came from. A slide has no caption to do so.
+    shows_origin: bool = True
+    # For the series in turn, in place of their own colours.
+    colours: tuple[str, ...] = ()
+    settings: Mapping[str, Any] = field(default_factory=dict)
 
     @property
-    def bar(self) -> dict[str, Any]:
-        return {"fc": self.colour, "ec": "black", "lw": 0.4, "hatch": self.hatch}
+    def fonts(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys((self.font, USUAL_FONT)))
 
 
-# The first six colours are Okabe and Ito's and most others are Tol's, which stay apart for
-# colour-blind readers.
-_PRESETS = {
-    "gmp": Look("#0072B2", "o", (), ""),
-    "gm": Look("#D55E00", "s", (4, 1.5), "/////"),
-    "global": Look("#E69F00", "^", (1, 1), ".....", hollow=True),
-    "numa": Look("#009E73", "D", (5, 1.2, 1, 1.2), "\\" * 5, hollow=True),
-    "partitioned": Look("#CC79A7", "v", (2.5, 2.5), "xxxxx"),
-    "textbook": Look("#56B4E9", "s", (7, 1.5), "-----", hollow=True),
-    "forkjoin": Look("#8C510A", "^", (3, 1, 1, 1, 1, 1), "|||||"),
-    "tokio-like": Look("#999933", "o", (1, 2.5), "+++++", hollow=True),
-    "shinjuku-like": Look("#882255", "D", (6, 3), "oooo"),
-    "fast": Look("#444444", "*", (9, 1.2, 2, 1.2), "***"),
-}
-_OTHER_COLOURS = ("#5E4FA2", "#EE6677", "#44AA99", "#AA4499", "#66A61E", "#117733", "#888888")
-_OTHER_MARKERS = ("P", "<", "X", ">", "p", "d", "h", "8")
-_OTHER_DASHES = (
-    (3, 1),
-    (6, 1),
-    (1.5, 1.5),
-    (4, 1, 1.5, 1),
-    (8, 2),
-    (2, 1, 2, 3),
-    (1, 1, 1, 3),
-    (6, 1, 1, 1, 1, 1),
-    (2, 0.7),
-)
-_OTHER_HATCHES = ("///", "...", "\\" * 3, "xxx", "---", "|||", "+++", "ooo", "////////", "OO")
-
-
-def looks(series: Iterable[str]) -> dict[str, Look]:
-    """A name has the same look in every figure: a preset's is fixed, and others' follow from it.
-
-    Of two names that would look the same, the later in the alphabet takes the next free look.
-    """
-    names = list(dict.fromkeys(series))
-    slots: dict[str, int] = {}
-    for name in sorted(set(names) - _PRESETS.keys()):
-        count, first = len(_OTHER_COLOURS), zlib.crc32(name.encode())
-        tries = (step // count * count + (first + step) % count for step in itertools.count())
-        slots[name] = next(slot for slot in tries if slot not in slots.values())
-    return {name: _PRESETS.get(name) or _other(slots[name]) for name in names}
-
-
-def graded_looks(series: Sequence[str]) -> dict[str, Look]:
-    """For the values of a number, in rising order: from dark to light."""
-    shades = colormaps["viridis"](np.linspace(0, 0.85, len(series)))
-    return {
-        name: replace(_other(slot), colour=to_hex(shade))
-        for slot, (name, shade) in enumerate(zip(series, shades, strict=True))
-    }
-
-
-def _other(slot: int) -> Look:
-    """The lists have unlike lengths, so that a colour comes back with another marker."""
-    return Look(
-        _OTHER_COLOURS[slot % len(_OTHER_COLOURS)],
-        _OTHER_MARKERS[slot % len(_OTHER_MARKERS)],
-        _OTHER_DASHES[slot % len(_OTHER_DASHES)],
-        _OTHER_HATCHES[slot % len(_OTHER_HATCHES)],
+def _for_paper(column_width: float, page_width: float, font: str, points: float) -> Style:
+    return Style(
+        column_width,
+        page_width,
+        plot_height=1.35,
+        font=font,
+        points=points,
+        captioned=True,
+        shows_origin=False,
+        settings=_THIN_FRAME,
     )
 
 
-def ink_on(colour: ColorType) -> str:
-    """Black or white, whichever reads better."""
-    return "black" if np.dot(to_rgb(colour), (0.3, 0.59, 0.11)) > 0.48 else "white"
+DEFAULT = Style()
+# The widths are those of acmart's sigconf, USENIX's template, IEEEtran's conference mode and
+# Beamer at 16:9, rounded down. STIX comes with matplotlib, and is drawn to match Times.
+STYLES = {
+    "default": DEFAULT,
+    "acm": _for_paper(COLUMN_WIDTH, PAGE_WIDTH, "Libertinus Serif", 8),
+    "usenix": _for_paper(COLUMN_WIDTH, PAGE_WIDTH, "STIXGeneral", 9),
+    "ieee": _for_paper(3.48, 7.13, "STIXGeneral", 8),
+    "slides": Style(
+        5.5,
+        5.5,
+        page_height=2.8,
+        points=10,
+        captioned=True,
+        settings={"figure.dpi": 350, "lines.linewidth": 1.6},
+    ),
+}
+
+_in_force = ContextVar("style", default=DEFAULT)
 
 
-def applied() -> AbstractContextManager[None]:
+def in_force() -> Style:
+    return _in_force.get()
+
+
+@contextmanager
+def applied(style: Style = DEFAULT) -> Iterator[None]:
     """Figures are made and saved within this, whatever the user's matplotlibrc says."""
-    return matplotlib.style.context(["default", MATPLOTLIB])
+    _add_own_fonts()
+    settings = {"font.size": style.points, **style.settings, "font.family": list(style.fonts)}
+    token = _in_force.set(style)
+    try:
+        with matplotlib.style.context(["default", MATPLOTLIB | settings]):
+            yield
+    finally:
+        _in_force.reset(token)
+
+
+@cache
+def _add_own_fonts() -> None:
+    for path in sorted(Path(__file__).with_name("fonts").glob("*.ttf")):
+        fontManager.addfont(path)
 
 
 def file_names(stem: str) -> list[str]:

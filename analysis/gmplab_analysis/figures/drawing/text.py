@@ -11,16 +11,20 @@ from matplotlib.text import Annotation
 from matplotlib.textpath import text_to_path
 from matplotlib.transforms import Bbox
 
-from .style import FONT_POINTS
+from .style import in_force
 
 # In inches, between neighbouring labels.
 GAP = 0.05
 
 
-@cache
 def width(text: str, *, bold: bool = False) -> float:
     """In inches, of the longest line."""
-    font = FontProperties(size=FONT_POINTS, weight="bold" if bold else "normal")
+    return _width(text, in_force().fonts, in_force().points, bold)
+
+
+@cache
+def _width(text: str, fonts: tuple[str, ...], points: float, bold: bool) -> float:
+    font = FontProperties(family=list(fonts), size=points, weight="bold" if bold else "normal")
     lines = text.split("\n")
     return max(text_to_path.get_text_width_height_descent(x, font, False)[0] for x in lines) / 72
 

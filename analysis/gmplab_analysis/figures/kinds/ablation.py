@@ -8,9 +8,9 @@ from typing import Self
 from ...design.axes import ABLATION, Case, Design, Mode
 from ...design.figure_specs import Figure
 from ...values import Value
-from ..drawing.panel import Frame, Mark
+from ..drawing.looks import Look
+from ..drawing.panel import Mark
 from ..drawing.scale import Scale
-from ..drawing.style import Look
 from .ratios import Ratios
 
 _TITLES: dict[Mode, str] = {
@@ -18,7 +18,7 @@ _TITLES: dict[Mode, str] = {
     "cumulative": "Steps added to {} in turn",
     "leave-out": "Each step left out of {}",
 }
-_STEP_COLOUR = "#B8B8B8"
+_STEP_COLOUR = "#808080"
 
 
 class AblationBars(Ratios):
@@ -47,20 +47,22 @@ class AblationBars(Ratios):
 
     @property
     def title(self) -> str:
-        return "; ".join(filter(None, [_TITLES[self._mode].format(self.baseline), super().title]))
+        own = _TITLES[self._mode].format(self.label_of(self.baseline))
+        return "; ".join(filter(None, [own, super().title]))
 
     def group_of(self, mark: Mark) -> str:
         case = self._case_of(mark)
         sign = "\N{MINUS SIGN}" if case.role == "leave-out" else "+"
-        return f"{sign}\xa0{case.step}" if case.step else mark.series
+        label = self.label_of(mark.series)
+        return f"{sign}\xa0{case.step}" if case.step and label == mark.series else label
 
     def look_of(self, mark: Mark, looks: Mapping[str, Look]) -> Look:
         look = looks[mark.series]
         return replace(look, colour=_STEP_COLOUR, hatch="") if self._case_of(mark).step else look
 
-    def y_scale(self, frame: Frame) -> Scale:
+    def y_scale(self, values: Sequence[float]) -> Scale:
         # A step that halves a time and one that doubles it get bars of one length.
-        return Scale.of("", frame.values, self.figure.log_y is not False)
+        return Scale.of("", values, self.figure.log_y is not False, self.y_bounds)
 
     def _case_of(self, mark: Mark) -> Case:
         return self._cases[mark.cell.axes[ABLATION]]

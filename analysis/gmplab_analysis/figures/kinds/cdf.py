@@ -16,8 +16,8 @@ from ...measures.validity import objections
 from ...records.results import Cell
 from ...statistics import Floats
 from ...values import Json
-from ..drawing import symbols
-from ..drawing.panel import MARGIN_LEFT, PLOT_HEIGHT, Frame, Panel
+from ..drawing import sizes, symbols
+from ..drawing.panel import Frame, Panel
 from ..drawing.scale import Scale
 
 _MARKERS = 6
@@ -67,14 +67,24 @@ class Cdf(Panel):
         counts = [len(cell.ok) for panel in panels for cell in panel.cells if cell.ok]
         return f"Merged from {caveats.show_runs(counts)}." if counts else ""
 
-    def draw(self, frame: Frame) -> None:
-        axes, figure = frame.axes, self.figure
+    @property
+    def x_unit(self) -> str:
+        return "_ns"
+
+    def x_scale(self) -> Scale:
         # A sample of zero lies left of a logarithmic axis, and the curve then starts below 1.
         middles = [max(xs[len(xs) // 2], 1) for xs, _ in self.curves.values()]
-        x_scale = Scale.of("_ns", middles, figure.log_x is not False)
-        x_scale.apply(axes.xaxis, figure.x_label or self.measure.label, frame.inches - MARGIN_LEFT)
-        y_scale = Scale.of("", frame.values, figure.log_y is not False)
-        y_scale.apply(axes.yaxis, figure.y_label or "share at or above", PLOT_HEIGHT)
+        return Scale.of(self.x_unit, middles, self.figure.log_x is not False, self.x_bounds)
+
+    def y_scale(self, values: Sequence[float]) -> Scale:
+        return Scale.of("", values, self.figure.log_y is not False, self.y_bounds)
+
+    def draw(self, frame: Frame) -> None:
+        axes, figure, x_scale = frame.axes, self.figure, frame.x_scale
+        assert x_scale
+        room = frame.inches - sizes.margin_left()
+        x_scale.apply(axes.xaxis, figure.x_label or self.measure.label, room)
+        frame.scale.apply(axes.yaxis, figure.y_label or "share at or above", frame.tall + 0.1)
         for place, mark in enumerate(m for m in self.marks if not m.reading.missing):
             xs, ys = self.curves[mark.series]
             xs = xs / x_scale.size
@@ -83,6 +93,14 @@ class Cdf(Panel):
             look = frame.looks[mark.series]
             axes.plot(xs, ys, **look.line(marker="", drawstyle="steps-pre"))
             axes.plot(xs, ys, **look.points(markevery=every))
-            symbols.rings(axes, [(xs[-1], ys[-1])] if mark.reading.doubts else [])
+            if mark.reading.doubts:
+                # At the last point that the study's limits leave in the picture.
+                points = [
+                    (x, y) for x, y in zip(xs, ys, strict=True) if self._shows(x * x_scale.size, y)
+                ]
+                symbols.daggers(axes, points[-1:], look.colour)
         missing = [frame.looks[m.series].colour for m in self.marks if m.reading.missing]
         symbols.crosses_in_corner(axes, missing)
+
+    def _shows(self, x: float, y: float) -> bool:
+        return self.x_bounds.holds(x) and self.y_bounds.holds(y)

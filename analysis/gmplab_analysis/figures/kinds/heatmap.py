@@ -14,13 +14,14 @@ from matplotlib.colors import Colormap, LogNorm, Normalize
 from matplotlib.ticker import NullLocator
 
 from ...measures import caveats
-from ...measures.formatting import brief, brief_ratio, explain_brackets
+from ...measures.formatting import brief, brief_ratio, explain_undecided
+from ...measures.naming import axis_name
 from ...records.results import Cell
-from ...values import Json, Value, show_label
-from ..drawing import symbols, text
-from ..drawing.panel import MARGIN_BELOW, MARGIN_LEFT, PLOT_HEIGHT, Frame, Mark, Panel, axis_name
+from ...values import Json, Value
+from ..drawing import sizes, symbols, text
+from ..drawing.looks import Look, ink_on
+from ..drawing.panel import Frame, Mark, Panel
 from ..drawing.scale import Scale
-from ..drawing.style import LINE_HEIGHT, Look, ink_on
 
 # The least factor that gets the full colour, so that noise around 1 stays pale.
 _LEAST_CONTRAST = 1.25
@@ -47,14 +48,14 @@ class Heatmap(Panel):
         return mark.cell.axes[self.figure.rows]
 
     def name_of(self, mark: Mark) -> str:
-        return f"{show_label(mark.x)} by {show_label(self.row_of(mark))}"
+        return f"{self.label_of(mark.x)} by {self.label_of(self.row_of(mark))}"
 
     def rows(self) -> Iterator[Json]:
         return (self.row(mark, row=self.row_of(mark)) for mark in self.marks)
 
     def method(self, panels: Sequence[Self]) -> str:
         readings = [mark.reading for panel in panels for mark in panel.marks]
-        brackets = explain_brackets(readings, self.among) if self.relative else ""
+        brackets = explain_undecided(readings, self.among, "in brackets") if self.relative else ""
         return caveats.method(readings, intervals=False) + brackets
 
     @property
@@ -62,7 +63,7 @@ class Heatmap(Panel):
         return len(self._xs) > _COLUMNS_IN_A_COLUMN
 
     def height(self, inches: float) -> float:
-        return min(max(PLOT_HEIGHT, len(self._ys) * 0.16), 3) + MARGIN_BELOW
+        return min(max(sizes.plot_height(), len(self._ys) * 0.16), 3) + sizes.margin_below()
 
     def legend(self, looks: Mapping[str, Look]) -> dict[str, Artist]:
         return {}
@@ -72,7 +73,7 @@ class Heatmap(Panel):
         return None
 
     def draw(self, frame: Frame) -> None:
-        axes, scale, (norm, shades) = frame.axes, self.y_scale(frame), self._colours(frame)
+        axes, scale, (norm, shades) = frame.axes, frame.scale, self._colours(frame)
         grid = np.full((len(self._ys), len(self._xs)), math.nan)
         for mark in self.marks:
             if found := mark.reading.estimate:
@@ -83,27 +84,25 @@ class Heatmap(Panel):
         symbols.crosses(axes, missing, "black", axes.transData)
         for axis, labels in ((axes.xaxis, self._xs), (axes.yaxis, self._ys)):
             step = math.ceil(len(labels) / 30)
-            names = [text.wrap(show_label(label), 0.8) for label in [*labels][::step]]
+            names = [text.wrap(self.label_of(label), 0.8) for label in [*labels][::step]]
             axis.set_ticks(range(0, len(labels), step), names)
-        if not text.fits_under([*map(show_label, self._xs)], self._room(frame) / len(self._xs)):
+        if not text.fits_under([*map(self.label_of, self._xs)], self._room(frame) / len(self._xs)):
             axes.tick_params(axis="x", labelrotation=90)
         axes.tick_params(length=0)
         axes.grid(False)
         axes.spines[:].set_visible(False)
-        length = self.height(frame.inches) - MARGIN_BELOW
         axes.set_xlabel(text.wrap(self.x_label, self._room(frame)))
-        axes.set_ylabel(text.wrap(axis_name(self.figure.rows or ""), length))
+        axes.set_ylabel(text.wrap(axis_name(self.figure.rows or ""), frame.tall))
         key = axes.figure.colorbar(ScalarMappable(norm, shades), ax=axes, pad=0.02, aspect=25)
         key.outline.set_linewidth(0.4)
         scale.set_ticks(key.ax.yaxis, 5)
         key.ax.yaxis.set_minor_locator(NullLocator())
-        key.set_label(text.wrap(scale.name(self.y_label), length))
+        key.set_label(text.wrap(scale.name(self.y_label), frame.tall))
 
     def finish(self, frame: Frame) -> None:
-        """Numbers, if all of them fit. A ring follows its number, or else stands alone."""
-        axes, scale, (norm, shades) = frame.axes, self.y_scale(frame), self._colours(frame)
+        """Numbers, if all of them fit. A dagger follows its number, or else stands alone."""
+        axes, scale, (norm, shades) = frame.axes, frame.scale, self._colours(frame)
         width, height = np.divide(axes.bbox.size, (len(self._xs), len(self._ys))) / axes.figure.dpi
-        ring = ("\n" if height >= 2 * LINE_HEIGHT else "") + symbols.RING
         found = [(mark, each) for mark in self.marks if (each := mark.reading.estimate)]
         colours = shades(norm(np.array([scale(each.value) for _, each in found]))) if found else ()
         cells = []
@@ -113,23 +112,25 @@ class Heatmap(Panel):
                 if self.relative
                 else brief(scale(estimate.value))
             )
-            cells.append((mark, number + ring * bool(mark.reading.doubts), ink_on(tuple(colour))))
-        if height >= LINE_HEIGHT - 0.02 and all(text.width(n) <= width - 0.02 for _, n, _ in cells):
+            cells.append(
+                (mark, number + symbols.DAGGER * bool(mark.reading.doubts), ink_on(tuple(colour)))
+            )
+        narrow = all(text.width(number) <= width - 0.02 for _, number, _ in cells)
+        if self.figure.numbers and narrow and height >= sizes.line_height() - 0.02:
             for mark, number, ink in cells:
                 axes.text(*self._at(mark), number, color=ink, ha="center", va="center")
             return
-        size = min(symbols.RING_SIZE, 0.6 * 72 * min(width, height))
         for shade in ("black", "white"):
             doubted = [self._at(m) for m, _, ink in cells if m.reading.doubts and ink == shade]
-            symbols.rings(axes, doubted, shade, size)
+            symbols.daggers(axes, doubted, shade, marker_size=0)
 
-    def y_scale(self, frame: Frame) -> Scale:
+    def y_scale(self, values: Sequence[float]) -> Scale:
         # Half and double are equally far from a baseline.
         asked = self.figure.log_y
-        return Scale.of(self.unit, frame.values, True if self.relative and asked is None else asked)
+        return Scale.of(self.unit, values, True if self.relative and asked is None else asked)
 
     def _colours(self, frame: Frame) -> tuple[Normalize, Colormap]:
-        scale = self.y_scale(frame)
+        scale = frame.scale
         low, high = scale(min(frame.values, default=0)), scale(max(frame.values, default=1))
         if self.relative and scale.logarithmic:
             high = max(high, 1 / low, _LEAST_CONTRAST)
@@ -144,7 +145,7 @@ class Heatmap(Panel):
 
     def _room(self, frame: Frame) -> float:
         """The width in inches that is left for the cells beside the colour bar."""
-        return frame.inches - 2 * MARGIN_LEFT - 0.2
+        return frame.inches - 2 * sizes.margin_left() - 0.2
 
     def _at(self, mark: Mark) -> tuple[int, int]:
         return self._xs[mark.x], self._ys[self.row_of(mark)]
@@ -162,5 +163,5 @@ class Heatmap(Panel):
         """As the study lists them. Exclusions can make the points come in another order."""
         assert axis
         listed = {label: place for place, label in enumerate(self.study.labels(axis))}
-        ordered = sorted(cells, key=lambda label: listed[cells[label].axes[axis]])
+        ordered = sorted(cells, key=lambda x: (self.rank(x), listed[cells[x].axes[axis]]))
         return {label: place for place, label in enumerate(ordered)}

@@ -1,25 +1,32 @@
 """A measure against an axis, with a line for each series."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from functools import cached_property
-from itertools import pairwise
+from itertools import combinations, pairwise
 
 import numpy as np
 from matplotlib.artist import Artist
+from matplotlib.collections import LineCollection
 from matplotlib.lines import Line2D
 from matplotlib.ticker import NullLocator
 
 from ...errors import BadInputError
 from ...measures.measure import Measure, show_unit
 from ...records.grouping import positions
-from ...values import Json, Value, show_label
-from ..drawing import overlay, symbols, text
-from ..drawing.panel import MARGIN_LEFT, PLOT_HEIGHT, Frame, Mark, Panel
+from ...values import Json, Value
+from ..drawing import overlay, sizes, symbols, text
+from ..drawing.looks import Look
+from ..drawing.panel import Frame, Mark, Panel
 from ..drawing.scale import Scale, tick
-from ..drawing.style import Look
 
 _MOST_MARKERS = 25
+# Two markers hide each other if they are nearer than this share of the axis.
+_NEAR = 0.025
+_INTERVALS = "intervals"
+# In points.
+_SHORTEST_CAPPED = 7
 
 
 class Lines(Panel):
@@ -50,13 +57,48 @@ class Lines(Panel):
 
     def legend(self, looks: Mapping[str, Look]) -> dict[str, Artist]:
         entries = super().legend(looks)
-        if self.relative and self.baseline in entries:
-            entries[self.baseline] = Line2D([], [], color=looks[self.baseline].colour)
+        if self.relative and (name := self.label_of(self.baseline)) in entries:
+            entries[name] = Line2D([], [], color=looks[self.baseline].colour)
         return entries
 
+    @property
+    def x_unit(self) -> str | None:
+        return found[1] if (found := positions(self._labels)) else None
+
+    def x_number(self, mark: Mark) -> float | None:
+        return self._numbers[self._labels.index(mark.x)] if self._numbers else None
+
+    def x_scale(self) -> Scale | None:
+        if self.x_unit is None:
+            return None
+        least = min((number for number in self._numbers if number), default=0)
+        unit, size = show_unit(self.x_unit, least)
+        scale = Scale.of(self.x_unit, self._numbers, self.log_x, self.x_bounds)
+        return replace(scale, unit=unit, size=size)
+
+    def coinciding(self) -> Iterator[tuple[str, str]]:
+        """Those that meet at a third of their points or more, and at more than one."""
+        values = self.values()
+        logarithmic = self.y_scale(values).logarithmic
+        height: Callable[[float], float] = math.log if logarithmic else float
+        ends = [
+            *map(height, filter(None, self.y_bounds.shown(values))),
+            *[0] * (not logarithmic and not self.relative),
+        ]
+        near = _NEAR * (max(ends, default=0) - min(ends, default=0))
+        lines: dict[str, dict[Value, float]] = {}
+        for mark in self.marks:
+            found, is_rule = mark.reading.estimate, self.relative and mark.series == self.baseline
+            if found and not is_rule and not self.beyond_limits(mark):
+                lines.setdefault(mark.series, {})[mark.x] = height(found.value)
+        for (one, these), (other, those) in combinations(lines.items(), 2):
+            shared = these.keys() & those.keys()
+            if sum(abs(these[x] - those[x]) <= near for x in shared) >= max(len(shared) / 3, 2):
+                yield one, other
+
     def draw(self, frame: Frame) -> None:
-        axes, scale = frame.axes, self.y_scale(frame)
-        scale.apply(axes.yaxis, self.y_label, PLOT_HEIGHT + 0.1)
+        axes, scale = frame.axes, frame.scale
+        scale.apply(axes.yaxis, self.y_label, frame.tall + 0.1)
         x_of = self._lay_out_x(frame)
         series: dict[str, list[Mark]] = {}
         for mark in sorted(self.marks, key=lambda mark: x_of[mark.x]):
@@ -95,9 +137,26 @@ class Lines(Panel):
                 # So many error bars would hide the other series.
                 frame.axes.fill_between(xs, lows, highs, color=look.colour, alpha=0.2, lw=0)
             else:
-                frame.axes.vlines(xs, lows, highs, look.colour, lw=0.8, zorder=3)
+                frame.axes.vlines(xs, lows, highs, look.colour, lw=0.7, zorder=3, gid=_INTERVALS)
         doubted = [(x, y) for (x, m), y in zip(marks, ys, strict=True) if m.reading.doubts]
-        symbols.rings(frame.axes, [(x, y) for x, y in doubted if not math.isnan(y)])
+        doubted = [(x, y) for x, y in doubted if not math.isnan(y)]
+        symbols.daggers(frame.axes, doubted, look.colour, look.marker_size)
+        for x, each in found:
+            if each and not self.y_bounds.holds(each.value):
+                above = self.y_bounds.high is not None and each.value > self.y_bounds.high
+                symbols.arrow_at_edge(frame.axes, x, look.colour, above=above)
+
+    def finish(self, frame: Frame) -> None:
+        """Caps the intervals that reach past their markers, so that overlapping ones have ends."""
+        axes = frame.axes
+        for intervals in [each for each in axes.collections if each.get_gid() == _INTERVALS]:
+            assert isinstance(intervals, LineCollection)
+            spans = np.array(intervals.get_segments())
+            pixels = axes.transData.transform(spans.reshape(-1, 2))[:, 1].reshape(-1, 2)
+            long = np.ptp(pixels, axis=1) > _SHORTEST_CAPPED * axes.figure.dpi / 72
+            caps: Json = {"marker": "_", "s": 10, "lw": 0.7, "color": intervals.get_color()[0]}
+            axes.set_autoscale_on(False)
+            axes.scatter(*spans[long].reshape(-1, 2).T, zorder=3, **caps)
 
     def _draw_theory(self, frame: Frame, scale: Scale) -> None:
         """Draws the theory's curves. They go to infinity, so the runs set the axis's top."""
@@ -114,25 +173,22 @@ class Lines(Panel):
 
     @cached_property
     def _labels(self) -> list[Value]:
-        return list(dict.fromkeys(mark.x for mark in self.marks))
+        return sorted(dict.fromkeys(mark.x for mark in self.marks), key=self.rank)
 
-    @property
+    @cached_property
     def _numbers(self) -> list[float]:
         return (positions(self._labels) or ([], ""))[0]
 
     def _lay_out_x(self, frame: Frame) -> dict[Value, float]:
         """Returns where each label lies."""
-        axes, labels, room = frame.axes, self._labels, frame.inches - MARGIN_LEFT
-        numbers, unit = positions(labels) or ([], "")
-        if not numbers:
-            text.name_ticks(axes, [*map(show_label, labels)], room / len(labels) - text.GAP)
+        axes, labels, room = frame.axes, self._labels, frame.inches - sizes.margin_left()
+        if not (scale := frame.x_scale):
+            text.name_ticks(axes, [*map(self.label_of, labels)], room / len(labels) - text.GAP)
             axes.set_xlim(-0.5, len(labels) - 0.5)
             axes.set_xlabel(text.wrap(self.x_label, room))
             return {label: place for place, label in enumerate(labels)}
-        least = min((number for number in numbers if number), default=0)
-        scale = Scale(*show_unit(unit, least), Scale.of(unit, numbers, self.log_x).logarithmic)
         scale.apply(axes.xaxis, self.x_label, room)
-        xs = [*map(scale, numbers)]
+        xs = [*map(scale, self._numbers)]
         along = sorted(math.log(x) if scale.logarithmic else x for x in xs)
         names = [tick(x, max(xs)) for x in xs[:_MOST_MARKERS]]
         needed = (max(map(text.width, names)) + text.GAP) / (0.85 * room)

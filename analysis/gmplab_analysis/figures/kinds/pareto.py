@@ -9,12 +9,13 @@ from matplotlib.transforms import Bbox
 
 from ...measures import caveats
 from ...measures.measure import Measure
+from ...measures.naming import short_axis_name
 from ...measures.readings import Reading, read
 from ...records.results import Cell
 from ...statistics import Estimate
-from ...values import Json, show_label
-from ..drawing import symbols, text
-from ..drawing.panel import MARGIN_LEFT, PLOT_HEIGHT, Frame, Mark, Panel
+from ...values import Json
+from ..drawing import sizes, symbols, text
+from ..drawing.panel import Frame, Mark, Panel
 from ..drawing.scale import Scale
 
 _FRONT = "Pareto front"
@@ -68,7 +69,7 @@ class Pareto(Panel):
 
     def method(self, panels: Sequence[Self]) -> str:
         readings = (mark.reading for panel in panels for mark in panel.marks)
-        labels = f" The labels give {self.figure.x}." if self.figure.x else ""
+        labels = f" The labels give {short_axis_name(self.figure.x)}." if self.figure.x else ""
         return caveats.method(readings, intervals=True) + labels
 
     def references(self) -> list[str]:
@@ -81,11 +82,12 @@ class Pareto(Panel):
         return band if name == _FRONT else super().reference_style(name)
 
     def draw(self, frame: Frame) -> None:
-        axes, x_scale, y_scale = frame.axes, self._x_scale, self.y_scale(frame)
+        axes, x_scale, y_scale = frame.axes, frame.x_scale, frame.scale
+        assert x_scale
         x_scale.apply(
-            axes.xaxis, self.figure.x_label or self.cost.label, frame.inches - MARGIN_LEFT
+            axes.xaxis, self.figure.x_label or self.cost.label, frame.inches - sizes.margin_left()
         )
-        y_scale.apply(axes.yaxis, self.y_label, PLOT_HEIGHT + 0.1)
+        y_scale.apply(axes.yaxis, self.y_label, frame.tall + 0.1)
         for name in dict.fromkeys(mark.series for mark, _, _ in self.points):
             look, own = frame.looks[name], [each for each in self.points if each[0].series == name]
             xs = [x_scale(cost.value) for _, cost, _ in own]
@@ -98,8 +100,8 @@ class Pareto(Panel):
             lefts, rights, lows, highs = zip(*spans, strict=True)
             axes.hlines(ys, lefts, rights, look.colour, lw=0.8)
             axes.vlines(xs, lows, highs, look.colour, lw=0.8)
-        doubted = [(c, v) for mark, c, v in self.points if mark.reading.doubts]
-        symbols.rings(axes, [(x_scale(c.value), y_scale(v.value)) for c, v in doubted])
+            doubted = [at for (m, _, _), *at in zip(own, xs, ys, strict=True) if m.reading.doubts]
+            symbols.daggers(axes, [(x, y) for x, y in doubted], look.colour, look.marker_size)
         steps = [x_scale(x) for x, _ in self.front], [y_scale(y) for _, y in self.front]
         axes.plot(*steps, drawstyle="steps-post", **self.reference_style(_FRONT))
         for name, level in self.levels.items():
@@ -112,23 +114,31 @@ class Pareto(Panel):
         """Labels the points that have room for it, those on the front first."""
         if not self.figure.x:
             return
-        axes, x_scale, y_scale = frame.axes, self._x_scale, self.y_scale(frame)
+        axes, x_scale, y_scale = frame.axes, frame.x_scale, frame.scale
+        assert x_scale
         best = set(self.front)
         points = sorted(self.points, key=lambda each: (each[1].value, each[2].value) not in best)
         places = [(x_scale(cost.value), y_scale(value.value)) for _, cost, value in points]
         radius = 3 * axes.figure.dpi / 72
         taken = [Bbox([at, at]).padded(radius) for at in map(axes.transData.transform, places)]
         for (mark, _, _), at in list(zip(points, places, strict=True))[:_MOST_LABELS]:
-            name, colour = show_label(mark.x), frame.looks[mark.series].colour
+            name, colour = self.label_of(mark.x), frame.looks[mark.series].colour
             label = axes.annotate(name, at, (0, 0), textcoords="offset points", color=colour)
             label.set(ha="center", va="center")
-            across, up = 36 * text.width(name) + 4.5, 8.5
+            across, up = 36 * text.width(name) + 4.5, 8.5 * sizes.text_scale()
             turns = (1, 0, 2, 7, 5, 6, 3, 4)
             around = [
                 (round(math.cos(t * math.pi / 4)), round(math.sin(t * math.pi / 4))) for t in turns
             ]
             text.place_clear(label, [(x * across, y * up) for x, y in around], axes.bbox, taken)
 
-    @cached_property
-    def _x_scale(self) -> Scale:
-        return Scale.of(self.cost.unit, [c.value for _, c, _ in self.points], self.figure.log_x)
+    @property
+    def x_unit(self) -> str:
+        return self.cost.unit
+
+    def x_number(self, mark: Mark) -> float | None:
+        return found.value if (found := self.cost.estimate(mark.cell)) else None
+
+    def x_scale(self) -> Scale:
+        costs = [cost.value for _, cost, _ in self.points]
+        return Scale.of(self.x_unit, costs, self.figure.log_x, self.x_bounds)

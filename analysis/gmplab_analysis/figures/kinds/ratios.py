@@ -7,12 +7,12 @@ from typing import Self
 from matplotlib.artist import Artist
 from matplotlib.lines import Line2D
 
-from ...measures.formatting import brief_ratio, explain_brackets
+from ...measures.formatting import brief_ratio, differs, explain_undecided
 from ...measures.readings import Reading
 from ...values import Json
+from ..drawing.looks import Look
 from ..drawing.panel import Frame, Mark
 from ..drawing.scale import Scale
-from ..drawing.style import Look
 from .bars import Bars
 
 
@@ -38,19 +38,27 @@ class Ratios(Bars):
     def number(self, reading: Reading, scale: Scale) -> str:
         return brief_ratio(reading, self.among)
 
+    def fill_of(self, mark: Mark, looks: Mapping[str, Look]) -> Json:
+        """A bar may have no room for its number, so it shows the verdict itself too."""
+        fill = super().fill_of(mark, looks)
+        return fill if differs(mark.reading, self.among) else fill | {"fc": "white"}
+
     def method(self, panels: Sequence[Self]) -> str:
         ratios = (mark.reading for panel in panels for mark in panel.drawn)
-        return super().method(panels) + explain_brackets(ratios, self.among)
+        return super().method(panels) + explain_undecided(
+            ratios, self.among, "in brackets or with a white bar"
+        )
 
     def origin(self, scale: Scale) -> float:
         # A logarithmic axis has no zero to start from, and a ratio's natural origin is 1.
         return 1 if scale.logarithmic else 0
 
-    def y_scale(self, frame: Frame) -> Scale:
-        return Scale.of("", frame.values, self.figure.log_y)
+    def y_scale(self, values: Sequence[float]) -> Scale:
+        return Scale.of("", values, self.figure.log_y, self.y_bounds)
 
     def legend(self, looks: Mapping[str, Look]) -> dict[str, Artist]:
-        return {self.baseline: Line2D([], [], color=self._colour(looks)), **super().legend(looks)}
+        line = Line2D([], [], color=self._colour(looks))
+        return {self.label_of(self.baseline): line, **super().legend(looks)}
 
     def draw(self, frame: Frame) -> None:
         super().draw(frame)

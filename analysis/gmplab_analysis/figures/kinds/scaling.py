@@ -10,13 +10,13 @@ from ...errors import BadInputError
 from ...measures import caveats
 from ...measures.differences import differing_settings
 from ...measures.measure import Measure
+from ...measures.naming import axis_name
 from ...measures.readings import UNPAIRED, Reading, read
 from ...records import grouping
 from ...records.results import Cell
 from ...statistics import Estimate, quotient
 from ...units import show
 from ..drawing.overlay import Curve
-from ..drawing.panel import axis_name
 from .lines import Lines
 
 _OTHER_WORK = "not the workload of the baseline"
@@ -68,12 +68,15 @@ class Scaling(Lines):
 
     @property
     def quantity(self) -> str:
-        of = "" if self.measure == Measure("wall_ns") else f" in {self.measure.label}"
-        return f"speed-up{of} over {self.baseline} on {caveats.show_procs(self._fewest)}"
+        return self._speed_up_over(self.baseline)
 
     @property
     def y_label(self) -> str:
-        return self.figure.y_label or self.quantity
+        return self.figure.y_label or self._speed_up_over(self.label_of(self.baseline))
+
+    def _speed_up_over(self, baseline: str) -> str:
+        of = "" if self.measure == Measure("wall_ns") else f" in {self.measure.label}"
+        return f"speed-up{of} over {baseline} on {caveats.show_procs(self._fewest)}"
 
     @property
     def x_label(self) -> str:

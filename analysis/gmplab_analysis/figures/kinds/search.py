@@ -8,11 +8,12 @@ from typing import Self
 from ...design.axes import Design
 from ...measures import caveats
 from ...measures.measure import Measure
+from ...measures.naming import axis_name
 from ...measures.readings import read
 from ...records.results import Cell
 from ...values import Json
-from ..drawing import symbols
-from ..drawing.panel import MARGIN_LEFT, PLOT_HEIGHT, Frame, Mark, Panel, axis_name
+from ..drawing import sizes, symbols
+from ..drawing.panel import Frame, Mark, Panel
 from ..drawing.scale import Scale
 
 _TARGET = "target"
@@ -29,10 +30,11 @@ class SearchRuns(Panel):
     @cached_property
     def marks(self) -> list[Mark]:
         unstarted = [cell for cell in self.cells if not cell.probes]
-        return [
+        marks = [
             *(self._mark(replace(p, records=[run])) for p in self._probes for run in p.records),
             *(Mark(cell, self.series_of(cell), "", self.read(cell)) for cell in unstarted),
         ]
+        return sorted(marks, key=lambda mark: self.rank(mark.series))
 
     def _mark(self, one_run: Cell) -> Mark:
         (run,) = one_run.records
@@ -65,20 +67,31 @@ class SearchRuns(Panel):
         lines = f"An upright line is the {self._answer.label} that met the target"
         return f"A mark is one run. {lines}, as a median over {caveats.show_runs(counts, 'seed')}."
 
+    @property
+    def x_unit(self) -> str:
+        return ""
+
+    def x_number(self, mark: Mark) -> float | None:
+        return float(mark.x) if mark.x != "" else None
+
+    def x_scale(self) -> Scale:
+        tried = [x for x in map(self.x_number, self.marks) if x is not None]
+        return Scale.of(self.x_unit, tried, self.figure.log_x or False, self.x_bounds)
+
     def draw(self, frame: Frame) -> None:
         assert self.study.search
-        axes, scale = frame.axes, self.y_scale(frame)
-        scale.apply(axes.yaxis, self.y_label, PLOT_HEIGHT + 0.1)
-        tried = [float(mark.x) for mark in self.marks if mark.x != ""]
+        axes, scale = frame.axes, frame.scale
+        scale.apply(axes.yaxis, self.y_label, frame.tall + 0.1)
         label = self.figure.x_label or axis_name(self.study.search.vary)
-        x_scale = Scale.of("", tried, self.figure.log_x or False)
-        x_scale.apply(axes.xaxis, label, frame.inches - MARGIN_LEFT)
+        assert frame.x_scale
+        frame.x_scale.apply(axes.xaxis, label, frame.inches - sizes.margin_left())
         for row, answer in enumerate(self.answers):
             look = frame.looks[answer.series]
             own = [mark for mark in self.marks if mark.series == answer.series and mark.x != ""]
             runs = [(m, float(m.x), scale(y.value)) for m in own if (y := m.reading.estimate)]
             axes.plot([x for _, x, _ in runs], [y for *_, y in runs], **look.points())
-            symbols.rings(axes, [(x, y) for mark, x, y in runs if mark.reading.doubts])
+            doubted = [(x, y) for mark, x, y in runs if mark.reading.doubts]
+            symbols.daggers(axes, doubted, look.colour, look.marker_size)
             failed = [float(mark.x) for mark in own if mark.reading.missing]
             symbols.crosses_on_x_axis(axes, failed, look.colour, row)
             # It is zero if no value met the target.

@@ -10,16 +10,17 @@ from matplotlib.patches import Patch
 from ...design.axes import Design
 from ...measures import caveats
 from ...measures.formatting import show_estimate
-from ...measures.measure import Measure, main_measure
-from ...measures.readings import Reading, doubts, why_missing
+from ...measures.measure import Measure, common_unit, main_measure
+from ...measures.naming import place_name
+from ...measures.readings import Reading, read, why_missing
 from ...measures.time_split import IDLE_WITH_WORK, STATES, Split, sampling_note, split
 from ...measures.validity import objections
 from ...records.results import Cell
 from ...values import Json
-from ..drawing import symbols, text
-from ..drawing.panel import MARGIN_BELOW, Frame, Mark, Panel, place_name
+from ..drawing import sizes, symbols, text
+from ..drawing.looks import STATE_COLOURS, Look, ink_on
+from ..drawing.panel import Frame, Mark, Panel
 from ..drawing.scale import Scale
-from ..drawing.style import LINE_HEIGHT, STATE_COLOURS, Look, ink_on
 
 _ROW_HEIGHT = 0.19
 _MIDDLE = "center_baseline"
@@ -42,7 +43,7 @@ class TimeSplit(Panel):
         if not missing and self.relative:
             baseline = self.baseline_beside(cell)
             missing = "" if baseline and split(baseline) else "no baseline"
-        reading = Reading(None, doubts(cell, self.measure), missing)
+        reading = Reading(None, read(cell, self.measure).doubts, missing)
         return reading.with_objections(objections(self.measure, cell, self.series_beside(cell)))
 
     def stack(self, mark: Mark) -> dict[str, float]:
@@ -58,7 +59,14 @@ class TimeSplit(Panel):
 
     @property
     def quantity(self) -> str:
-        return f"% of {self.baseline}'s time on all Ps" if self.relative else "% of all Ps' time"
+        return self._share_of(self.baseline)
+
+    @property
+    def y_label(self) -> str:
+        return self.figure.y_label or self._share_of(self.label_of(self.baseline))
+
+    def _share_of(self, baseline: str) -> str:
+        return f"% of {baseline}'s time on all Ps" if self.relative else "% of all Ps' time"
 
     def rows(self) -> Iterator[Json]:
         for mark in self.marks:
@@ -79,7 +87,7 @@ class TimeSplit(Panel):
         )
 
     def height(self, inches: float) -> float:
-        return len(self._rows) * self._row_height(inches) + MARGIN_BELOW
+        return len(self._rows) * self._row_height(inches) + sizes.margin_below()
 
     def legend(self, looks: Mapping[str, Look]) -> dict[str, Artist]:
         stacks = [*map(self.stack, self._present)]
@@ -90,18 +98,22 @@ class TimeSplit(Panel):
     def y_axis(self) -> None:
         return None
 
+    def y_scale(self, values: Sequence[float]) -> Scale:
+        """That of the numbers beside the bars. The bars themselves are in percent."""
+        found = (self.measure.estimate(mark.cell) for mark in self.marks)
+        return Scale(*common_unit(self.measure.unit, [x.value for x in found if x]), False)
+
     def draw(self, frame: Frame) -> None:
         axes, rows = frame.axes, self._rows
-        Scale("", 1, False).apply(
-            axes.xaxis, self.figure.y_label or self.quantity, 0.6 * frame.inches
-        )
+        Scale("", 1, False).apply(axes.xaxis, self.y_label, 0.6 * frame.inches)
         axes.set_xlim(0, max(frame.values, default=100))
         axes.set_ylim(len(rows) - 0.5, -0.5)
         axes.set_yticks(range(len(rows)), self._names(frame.inches))
         axes.tick_params(axis="y", length=0)
         axes.grid(False)
         times = axes.secondary_yaxis("right")
-        times.set_yticks(range(len(rows)), [self._outcome(row) for row in rows])
+        unit = frame.scale.unit, frame.scale.size
+        times.set_yticks(range(len(rows)), [self._outcome(row, unit) for row in rows])
         times.tick_params(length=0)
         times.spines[:].set_visible(False)
         for place, (row, label) in enumerate(zip(rows, axes.get_yticklabels(), strict=True)):
@@ -126,7 +138,7 @@ class TimeSplit(Panel):
                 continue
             for state, start, length in self._parts(mark):
                 number, colour = f"{length:.0f}", _fill(state)["fc"]
-                if length * inches >= text.width(number) + text.GAP:
+                if self.figure.numbers and length * inches >= text.width(number) + text.GAP:
                     label = axes.text(start + length / 2, place, number, ha="center", va=_MIDDLE)
                     label.set(color=ink_on(colour), bbox={"fc": colour, "lw": 0, "pad": 0})
 
@@ -137,11 +149,11 @@ class TimeSplit(Panel):
                 yield state, start, length
                 start += length
 
-    def _outcome(self, row: Mark | str) -> str:
+    def _outcome(self, row: Mark | str, unit: tuple[str, float]) -> str:
         if isinstance(row, str) or not (found := self.measure.estimate(row.cell)):
             return ""
-        ring = f" {symbols.RING}" * bool(row.reading.doubts)
-        return show_estimate(self.measure, found, interval=False) + ring
+        dagger = f" {symbols.DAGGER}" * bool(row.reading.doubts)
+        return show_estimate(self.measure, found, interval=False, unit=unit) + dagger
 
     @property
     def _present(self) -> list[Mark]:
@@ -151,7 +163,7 @@ class TimeSplit(Panel):
     def _rows(self) -> list[Mark | str]:
         """The bars, under a heading for each value of x."""
         rows: list[Mark | str] = []
-        for x in dict.fromkeys(mark.x for mark in self.marks):
+        for x in sorted(dict.fromkeys(mark.x for mark in self.marks), key=self.rank):
             group = [mark for mark in self.marks if mark.x == x]
             rows += [self._name_of_x(group[0])] if self._has_headings else []
             rows += group
@@ -162,18 +174,25 @@ class TimeSplit(Panel):
         return self.figure.x is not None and len({mark.series for mark in self.marks}) > 1
 
     def _name_of_x(self, mark: Mark) -> str:
-        return place_name({self.figure.x or "": mark.x})
+        return place_name(self.study, {self.figure.x or "": mark.x})
 
     def _names(self, inches: float) -> list[str]:
         by_x = self.figure.x is not None and not self._has_headings
         names = [
-            row if isinstance(row, str) else self._name_of_x(row) if by_x else row.series
+            row
+            if isinstance(row, str)
+            else self._name_of_x(row)
+            if by_x
+            else self.label_of(row.series)
             for row in self._rows
         ]
         return [text.wrap(name, 0.33 * inches) for name in names]
 
     def _row_height(self, inches: float) -> float:
-        return max(_ROW_HEIGHT, LINE_HEIGHT * max(map(text.line_count, self._names(inches))))
+        return max(
+            _ROW_HEIGHT * sizes.text_scale(),
+            sizes.line_height() * max(map(text.line_count, self._names(inches))),
+        )
 
 
 def _known(cell: Cell | None) -> Split:
