@@ -48,7 +48,8 @@ def test_a_claim_prints_its_evidence_and_draws_its_figure(lab):
     printed = lab("reproduce handoff --quick").out
     assert printed.startswith("Claim handoff: ")
     assert "Simulated: xeon-2s, 8 Ps, quick size" in printed
-    assert re.search(r"\n0us +immediate +[\d.]+ ms", printed)
+    assert re.search(r"handoff +wall time \(ms\)", printed)
+    assert re.search(r"\n0us +immediate +[\d.]+ ", printed)
     for made in ("figures/length.png", "report.html"):
         path = Path("results/reproduce/handoff-quick") / made
         assert str(path) in printed
