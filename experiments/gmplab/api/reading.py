@@ -50,7 +50,7 @@ def figure(
     drawn = figure_of_folder(
         path_of("folder", folder),
         text_of("name", name),
-        None if style is None else text_of("style", style),
+        None if style is None else str(path_of("style", style)),
         any_build=any_build,
     )
     # Jupyter shows a Figure by itself only once pyplot has been used, which this one does not need.

@@ -5,7 +5,7 @@ from pathlib import Path
 from gmplab_analysis.report.plot import plot
 
 from ..store.reading import read_results
-from .manifest import RESULTS
+from .manifest import RESULTS, STYLE
 
 
 def draw(artifact: Path, out: Path, style: str | None, *, stores: Path | None = None) -> None:
@@ -13,4 +13,5 @@ def draw(artifact: Path, out: Path, style: str | None, *, stores: Path | None = 
 
     No run is flagged as another build's, since that would depend on who draws.
     """
-    plot(out, read_results(stores or artifact / RESULTS, brief=True), {})
+    chosen = artifact / style if style and Path(style).parent == Path(STYLE) else style
+    plot(out, read_results(stores or artifact / RESULTS, brief=True), {}, chosen)

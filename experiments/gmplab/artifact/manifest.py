@@ -13,6 +13,8 @@ FILE_NAME = "artifact.json"
 # several sweeps, each has a subfolder in both.
 STUDY = "study"
 RESULTS = "results"
+# The folder of a matplotlib style file, if the figures have one.
+STYLE = "style"
 
 
 def stays_inside(name: str) -> bool:

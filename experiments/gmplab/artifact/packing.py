@@ -5,13 +5,15 @@ import io
 import shutil
 import tarfile
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from gmplab_analysis.errors import BadInputError
+from gmplab_analysis.figures.drawing.style import STYLES
+from gmplab_analysis.figures.drawing.style_file import find_style
 from gmplab_analysis.measures import caveats
 from gmplab_analysis.output.files import Outputs
 from gmplab_analysis.records.export import export_csv
@@ -22,11 +24,13 @@ from ..store.database import FILE_NAME as STORE
 from ..store.reading import read_records, read_results
 from ..store.store import read_store, write_store
 from ..study.file import read_study
+from ..study.model import Study
+from ..study.restyling import restyled
 from ..sweep.engine import prepare
 from .doubts import doubts_about_builds, doubts_about_commit, doubts_about_settings
 from .drawing import draw
 from .inputs import Bundle, gather, input_digests
-from .manifest import FILE_NAME, RESULTS, STUDY, Manifest, PackedSweep, sha256_of
+from .manifest import FILE_NAME, RESULTS, STUDY, STYLE, Manifest, PackedSweep, sha256_of
 from .software import this_software
 
 SUFFIX = ".tar.gz"
@@ -41,22 +45,32 @@ class Packed:
     runs: int
 
 
-def pack(folder: Path, archive: Path, *, inputs: Path | None, style: str | None) -> Packed:
-    """Changes nothing in `folder`. `inputs` is the study's folder, if the user has named it."""
+@dataclass(frozen=True)
+class Whereabouts:
+    """Where the user says that the study's file and its inputs are now."""
+
+    study: Path | None = None
+    inputs: Path | None = None
+
+
+def pack(folder: Path, archive: Path, given: Whereabouts, style: str | None) -> Packed:
+    """Changes nothing in `folder`."""
     name = archive.name.removesuffix(SUFFIX)
     if name in (archive.name, "", ".", ".."):
         raise BadInputError(f"the archive is named {archive}; it needs a name like paper{SUFFIX}")
     outputs = Outputs(archive.parent, "artifact")
     outputs.require_free([archive.name])
     subfolders = [results.name for results in read_results(folder, brief=True)]
+    if given.study and subfolders[1:]:
+        raise BadInputError(f"{folder} holds several sweeps; with --study, pack one of them")
     with TemporaryDirectory() as scratch:
         root = Path(scratch)
+        packed_style = _add_style(root, style)
         doubts: list[str] = []
-        sweeps = [_add_sweep(root, folder, each, inputs, doubts) for each in subfolders]
+        sweeps = [_add_sweep(root, folder, each, given, doubts) for each in subfolders]
         # From here on everything follows from the copies, even if a sweep goes on in `folder`.
         found = read_results(root / RESULTS, brief=True)
         _require_finished(found, folder)
-        packed_style = _add_style(root, style)
         draw(root, root / RESULTS, packed_style)
         export_csv(table := io.StringIO(), read_records(root / RESULTS, brief=True))
         _put(root, f"{RESULTS}/records.csv", table.getvalue().encode())
@@ -75,7 +89,7 @@ def pack(folder: Path, archive: Path, *, inputs: Path | None, style: str | None)
 
 
 def _add_sweep(
-    root: Path, folder: Path, subfolder: str, inputs: Path | None, doubts: list[str]
+    root: Path, folder: Path, subfolder: str, given: Whereabouts, doubts: list[str]
 ) -> PackedSweep:
     """Adds the store and the study to `root`, and to `doubts` whatever would spoil a repeat."""
     copy = root / RESULTS / subfolder
@@ -83,14 +97,16 @@ def _add_sweep(
     with read_store(folder / subfolder) as store:
         store.copy_to(copy / STORE)
     with write_store(copy) as store:
-        study, plugins = store.study(), store.plugins()
-        points = [point.resolved for point in store.planned().values()]
+        swept = store.study()
+        assert swept  # Reading the results has shown that there is one.
+        guesses = _guess_folders(swept, folder, given)
+        study = _as_plot_draws_it(swept, given.study, guesses)
+        if study.source.text != swept.source.text:
+            store.restyle(study.source.text)
         store.forget_folders_of_studies()
-    assert study  # Reading the results has shown that there is one.
+        points, plugins = [point.resolved for point in store.planned().values()], store.plugins()
 
-    # The store has the study's path as it was typed, most likely in a folder above the results.
-    guesses = [above / study.folder for above in (Path(), folder, *folder.absolute().parents)]
-    bundle = gather(study, points, plugins, [inputs] if inputs else guesses)
+    bundle = gather(study, points, plugins, guesses)
     home = root / STUDY / subfolder
     for name, file in bundle.files.items():
         _put(home, name, file)
@@ -104,6 +120,24 @@ def _add_sweep(
         renamed=bundle.renamed,
         host_programs=bundle.host_programs,
     )
+
+
+def _guess_folders(study: Study, results: Path, given: Whereabouts) -> list[Path]:
+    """Where the study's folder may be. The store has its path as typed, from wherever that was."""
+    if given.inputs:
+        return [given.inputs]
+    guesses = [above / study.folder for above in (Path(), results, *results.absolute().parents)]
+    return [given.study.parent, *guesses] if given.study else guesses
+
+
+def _as_plot_draws_it(swept: Study, file: Path | None, folders: Sequence[Path]) -> Study:
+    """With the changes to its figures that its file has had since the sweep."""
+    places = (folder / Path(swept.source.name).name for folder in folders)
+    found = next(filter(Path.is_file, places), swept.source.name)
+    moved = replace(swept, source=replace(swept.source, name=str(found)))
+    study = restyled(Results(moved, []), file).study
+    assert isinstance(study, Study)
+    return study
 
 
 def _plan_as_a_reviewer(file: Path, *, quick: bool) -> list[Json]:
@@ -134,9 +168,10 @@ def _require_finished(found: Sequence[Results], folder: Path) -> None:
 
 def _add_style(root: Path, style: str | None) -> str | None:
     """Returns what names the style within the artifact."""
-    if style is None or not Path(style).is_file():
+    if style is None or style in STYLES:
         return style
-    _put(root, name := f"style/{Path(style).name}", Path(style))
+    find_style(style)  # Refuses a bad one by the name that the user knows.
+    _put(root, name := f"{STYLE}/{Path(style).name}", Path(style))
     return name
 
 

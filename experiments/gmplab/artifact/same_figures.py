@@ -9,7 +9,7 @@ from gmplab_analysis.output.text_table import abridge
 
 from .findings import Finding, Outcome, first_few
 
-_FOLDERS = ("figures", "tables")
+_DRAWN = ("figures/*", "tables/*", "*numbers.csv", "*numbers.tex")
 _TEXTS = (".tex", ".md")
 # Another NumPy or C library may round the last bits of a logarithm in another way.
 _ROUNDING = 1e-9
@@ -44,7 +44,7 @@ def compare_figures(packed: Path, redrawn: Path) -> Finding:
 
 
 def _drawn_files(folder: Path) -> set[str]:
-    paths = [*folder.glob("*.tex"), *(path for at in _FOLDERS for path in folder.glob(f"{at}/*"))]
+    paths = (path for pattern in _DRAWN for path in folder.glob(pattern))
     return {str(path.relative_to(folder)) for path in paths if not path.name.startswith(".")}
 
 

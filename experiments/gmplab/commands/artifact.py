@@ -20,16 +20,20 @@ def artifact(
     style: Annotated[
         str | None, Option(metavar="NAME|FILE", help="That of the figures, as for `plot`.")
     ] = None,
+    study: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="The study to take figures from. Default: the one swept."),
+    ] = None,
     inputs: Annotated[
         Path | None, Option(metavar="DIR", help="The study's folder, if it has moved.")
     ] = None,
 ) -> None:
     """Pack a sweep for reviewers, with a script that checks it."""
     from ..artifact.manifest import STUDY
-    from ..artifact.packing import SUFFIX, pack
+    from ..artifact.packing import SUFFIX, Whereabouts, pack
 
     archive = out or Path(f"{folder.resolve().name}-artifact{SUFFIX}")
-    packed = pack(folder, archive, inputs=inputs, style=style)
+    packed = pack(folder, archive, Whereabouts(study, inputs), style)
     size = show("_bytes", archive.stat().st_size)
     print(f"{archive}: {size}, {packed.runs:,} runs. Packed by {packed.manifest.software}")
     print("Besides the results, it holds these files of yours:")

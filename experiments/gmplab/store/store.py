@@ -131,6 +131,15 @@ class Store:
         known = [Step(**step) for step in from_json(steps)]
         return parse_study(Source(name, text), quick=bool(quick), steps=known)
 
+    def restyle(self, text: str) -> None:
+        """Puts in force a text that differs from the present one only in how results are shown."""
+        with self._database as database:
+            database.execute(
+                """INSERT INTO studies SELECT NULL, started, name, ?, quick, steps, plugins
+                   FROM studies ORDER BY id DESC LIMIT 1""",
+                (text,),
+            )
+
     def forget_folders_of_studies(self) -> None:
         """For a copy that is to be published: a folder's name can tell who made it."""
         with self._database as database:

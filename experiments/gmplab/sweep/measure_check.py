@@ -57,7 +57,8 @@ def named_measures(study: Study) -> Iterator[tuple[KeyPath, str]]:
             named += [(("figure", place, "y"), name) for name in figure.y]
         if "cost" in figure.model_fields_set:
             named.append((("figure", place, "cost"), figure.cost))
-    for place, table in enumerate(study.specs.table):
-        named += [(("table", place, "y"), name) for name in table.y]
+    for section, specs in (("table", study.specs.table), ("ratio", study.specs.ratio)):
+        for place, spec in enumerate(specs):
+            named += [((section, place, "y"), name) for name in spec.y]
     # No single run holds the answer of a search.
     return (each for each in named if not (study.search and study.search.metric in each[1]))

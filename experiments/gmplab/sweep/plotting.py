@@ -10,6 +10,7 @@ from gmplab_analysis.records.origins import flag_other_builds
 from ..host.installation import NATIVE, SIMULATED, built_runner_folder
 from ..runners.client import Runners
 from ..store.reading import read_results
+from ..study.restyling import restyled
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -26,10 +27,10 @@ def plot_folder(folder: Path, *, any_build: bool = False) -> list[Path]:
 
 
 def figure_of_folder(folder: Path, name: str, style: str | None, *, any_build: bool) -> "Figure":
-    """One of the figures that `plot_folder` draws, with the same flags. It writes no file."""
+    """One of the figures that `plot` draws, with the same flags. It writes no file."""
     from gmplab_analysis.report.plot import draw_figure
 
-    found = read_results(folder, brief=True)
+    found = [restyled(each) for each in read_results(folder, brief=True)]
     if not any_build:
         flag_other_builds([cell for each in found for cell in each.cells], _present_builds())
     return draw_figure(found, name, style)

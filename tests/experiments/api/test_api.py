@@ -318,3 +318,14 @@ def test_a_figure_has_the_studys_numbers_and_writes_no_file(fake):
     assert sorted(Path("out").rglob("*")) == before
     with pytest.raises(gmplab.BadInputError, match="did you mean 'time'"):
         gmplab.figure("out", "tim")
+
+
+def test_a_figure_follows_its_file_and_takes_a_style(fake):
+    Path("s.toml").write_text(toml_document(TOY | {"figure": [{"name": "time", "kind": "bars"}]}))
+    gmplab.sweep("s.toml", "out", jobs=1)
+    Path("s.toml").write_text(Path("s.toml").read_text() + 'y_label = "edited"')
+    Path("mine.mplstyle").write_text("figure.figsize: 5, 2")
+    figure = gmplab.figure("out", "time", style=Path("mine.mplstyle"))
+    assert figure.axes[0].get_ylabel().startswith("edited")
+    assert figure.get_figwidth() == 5
+    assert figure._repr_png_().startswith(b"\x89PNG")

@@ -32,4 +32,5 @@ def test_the_notebook_goes_from_a_plugin_to_a_restyled_figure(lab, tmp_path, mon
     assert sum("ratio to gmp" in page and "<table>" in page for page in pages) == 2
     assert "image/png" in shown[-1]
     (figure,) = tmp_path.glob("gmplab-notebook-*/time.pdf")
-    assert figure.read_bytes().startswith(b"%PDF")
+    assert b"/FontFile" in figure.read_bytes()
+    assert b"/Type3" not in figure.read_bytes()

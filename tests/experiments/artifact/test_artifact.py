@@ -91,6 +91,26 @@ def test_figures_are_redrawn_and_compared(fake, sweep, lab, unpacked):
     assert printed.splitlines()[-1].startswith("DIFFER")
 
 
+def test_the_figures_are_the_papers_although_they_were_restyled_after_the_sweep(
+    fake, sweep, lab, unpacked
+):
+    sweep(TOY, "--jobs 1")
+    write("s.toml", TOY + 'looks.gm.label = "One queue"\nratio = [{ name = "slower", of = "gm" }]')
+    write("mine.mplstyle", "figure.figsize: 5, 2")
+    lab("plot out --style mine.mplstyle")
+    unpacked("--style mine.mplstyle")
+    assert "One queue" in Path("a/study/s.toml").read_text()
+    for name in ("figures/time.pdf", "figures/time.tex", "numbers.tex"):
+        assert Path("a/results", name).read_bytes() == Path("out", name).read_bytes()
+    assert "unknown style 'amc'" in lab("artifact out --style amc", expect=2).err
+
+    for name in ("s.toml", "mine.mplstyle"):
+        Path(name).unlink()
+    edit("a/results/numbers.tex", "slower", "faster")
+    printed = lab("review a redraw", expect=1).out
+    assert "as they are drawn here\n  numbers.tex has another text\nThe figures" in printed
+
+
 def test_the_archive_holds_only_what_the_study_names(fake, lab, tmp_path, no_drawing):
     write("private/s.toml", TOY)
     lab(f"sweep {tmp_path}/private/s.toml --out out --jobs 1")
