@@ -73,21 +73,55 @@ const RegisterPreset tokio_like(
      {"preempt.work_step", "1s"},
      {"net.short_read", "wait"}});
 
-// Wins on tail latency when a few requests are far longer than the rest. Loses when all are alike,
-// and on many Ps, where a turn through the queue every 5 us saturates its lock.
-//
-// After the single-queue policy of Kaffes et al. (NSDI 2019). Shinjuku gives a core to a
-// dispatcher, which assigns each request and preempts with an interrupt. Here Ps take Gs from a
-// locked queue, and a G reads the clock at its checkpoints. Its workers are pinned and never sleep:
-// for that, add placement=compact and spin=always.
-const RegisterPreset shinjuku_like("shinjuku-like",
-                                   "like Shinjuku: one queue, and a time slice of microseconds",
-                                   "gmp",
-                                   {{"queue", "global"},
-                                    {"steal", "none"},
-                                    {"spin", "timed"},
-                                    {"preempt", "deadline"},
-                                    {"preempt.slice", "5us"}});
+// The files of these presets' policies say where each wins and loses, and how it differs from its
+// namesake.
+
+const RegisterPreset shinjuku_like(
+    "shinjuku-like", "like Shinjuku: a dispatcher, one queue, and a time slice of microseconds",
+    "gmp",
+    {{"queue", "dispatcher"},
+     {"steal", "none"},
+     {"spin", "always"},
+     {"preempt", "interrupt"},
+     {"preempt.slice", "5us"},
+     {"placement", "compact"}});
+
+const RegisterPreset persephone_like(
+    "persephone-like", "like Persephone: a dispatcher keeps cores free for short requests", "gmp",
+    {{"queue", "reserving"}, {"steal", "none"}, {"spin", "always"}, {"placement", "compact"}});
+
+const RegisterPreset caladan_like(
+    "caladan-like", "like Caladan: cores granted by queueing delay, and else left to batch work",
+    "gmp",
+    {{"queue", "allocating"},
+     {"steal.passes", "1"},
+     {"spin", "timed"},
+     {"spin.time", "2us"},
+     {"placement", "compact"}});
+
+const RegisterPreset eevdf("eevdf", "like Linux: groups of Gs share the CPU by their weights",
+                           "gmp",
+                           {{"queue", "eevdf"}, {"preempt", "deadline"}, {"preempt.slice", "1ms"}});
+
+const RegisterPreset beam_like(
+    "beam-like", "like Erlang's BEAM: queues evened out now and then, on as few Ps as will do",
+    "gmp",
+    {{"queue", "balancing"},
+     {"queue.next_slot", "false"},
+     {"queue.keep_yielded", "true"},
+     {"steal.amount", "one"},
+     {"spin", "timed"},
+     {"preempt", "budget"},
+     {"preempt.checkpoints", "4000"}});
+
+const RegisterPreset cilk("cilk", "forkjoin with Cilk's own rule: the child first at every spawn",
+                          "forkjoin", {{"queue", "child-first"}});
+
+const RegisterPreset bwos("bwos", "forkjoin on a deque whose newest Gs are the owner's alone",
+                          "forkjoin", {{"queue", "split"}});
+
+const RegisterPreset hybrid_aware("hybrid-aware", "gmp, pinned, with work kept on the fast cores",
+                                  "gmp", {{"spin", "fastest-first"}, {"placement", "compact"}});
 
 // Wins in fork-join, where Gs yield, and on how long a G waits behind others that compute. Loses a
 // little CPU time to sysmon, which wakes twenty times as often.

@@ -7,7 +7,7 @@ set(portable_sources
   http/message.cpp open_loop/draws.cpp open_loop/ledger.cpp open_loop/service.cpp
   open_loop/synthetic_arrivals.cpp
   program/ideal_schedule.cpp program/program.cpp replay/playback.cpp
-  stencil/sweep.cpp uts/growth.cpp uts/trees.cpp)
+  stencil/sweep.cpp tenants/classes.cpp uts/growth.cpp uts/trees.cpp)
 # The inputs of the programs that declare no time, and the checks of their answers.
 list(APPEND portable_sources
   bfs/graph.cpp kv/operations.cpp matmul/matrices.cpp sort/keys.cpp zipf.cpp)

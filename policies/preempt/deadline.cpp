@@ -4,17 +4,22 @@
 // Wins on precision, down to microseconds, so short Gs hardly wait behind long ones. Loses a clock
 // read at each dispatch and each checkpoint.
 
-#include <gmplab/policy/preempt.hpp>
+#include <gmplab/policy/bases/forcing_preempt.hpp>
 
 namespace gmplab::policy {
 namespace {
 
-class Deadline final : public PreemptPolicy {
+class Deadline final : public ForcingPreempt {
  public:
-  explicit Deadline(const Setup& setup) : slice_(setup.settings.duration("slice")) {}
+  explicit Deadline(const Setup& setup)
+      : ForcingPreempt(setup), slice_(setup.settings.duration("slice")) {}
 
   bool sets_slices() const override { return true; }
   Slice slice(const View& /*view*/, G& /*g*/) override { return {.time = slice_}; }
+  /// For a G that reaches no checkpoint, and so never looks at the clock.
+  bool expired(const View& /*view*/, int /*p*/, Duration seen_for) override {
+    return seen_for >= slice_;
+  }
 
  private:
   Duration slice_;

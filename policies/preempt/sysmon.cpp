@@ -3,14 +3,15 @@
 // Wins by costing a dispatch nothing. Loses on precision: the watch begins only at sysmon's next
 // round, so a G gets between one slice and about two.
 
-#include <gmplab/policy/preempt.hpp>
+#include <gmplab/policy/bases/forcing_preempt.hpp>
 
 namespace gmplab::policy {
 namespace {
 
-class SysmonSlice final : public PreemptPolicy {
+class SysmonSlice final : public ForcingPreempt {
  public:
-  explicit SysmonSlice(const Setup& setup) : slice_(setup.settings.duration("slice")) {}
+  explicit SysmonSlice(const Setup& setup)
+      : ForcingPreempt(setup), slice_(setup.settings.duration("slice")) {}
 
   bool needs_sysmon() const override { return true; }
   Duration sysmon_sleep_limit() const override { return slice_; }

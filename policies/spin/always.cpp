@@ -15,7 +15,8 @@ class Always final : public TunableSpin {
 
   bool keep_spinning(const View& view, Duration spun) override {
     Duration& last_life = last_life_[view.p()];
-    if (spun == Duration(0) || view.spinning_ms() + view.idle_ps() < view.procs()) last_life = spun;
+    const int without_g = view.spinning_ms() + view.idle_ps() + view.parked_ps();
+    if (spun == Duration(0) || without_g < view.procs()) last_life = spun;
     return spun - last_life < linger_;
   }
 

@@ -20,16 +20,18 @@ constexpr AtRest at_rest;
 struct Census {
   PSet idle;
   PSet spinning;
-  PSet retired;
+  /// Retired or parked.
+  PSet absent;
 };
 
 Finding take_census(const Scheduler& s, Census& census) {
   PSet held;
   for (const auto& m : s.threads.ms(at_rest)) {
-    if (m->p == nullptr) continue;
-    if (held[m->p->id]) return fmt::format("P {} has two Ms", m->p->id);
-    held.set(m->p->id);
-    census.spinning[m->p->id] = m->spinning;
+    const P* p = m->real_p();
+    if (p == nullptr) continue;
+    if (held[p->id]) return fmt::format("P {} has two Ms", p->id);
+    held.set(p->id);
+    census.spinning[p->id] = m->spinning;
   }
   for (const Assignment& waiting : s.threads.waiting(at_rest)) held.set(waiting.p->id);
   for (const Assignment& stopped : s.world_stop.stopped(at_rest)) {
@@ -41,9 +43,9 @@ Finding take_census(const Scheduler& s, Census& census) {
 
   for (const auto& p : s.ps) {
     const bool in_call = p->state.peek() == P::State::in_call;
-    census.retired[p->id] = p->id >= s.procs();
+    census.absent[p->id] = p->id >= s.procs() || p->state.peek() == P::State::parked;
     const int owners = std::ranges::count(
-        std::array<bool, 4>{held[p->id], census.idle[p->id], census.retired[p->id], in_call}, true);
+        std::array<bool, 4>{held[p->id], census.idle[p->id], census.absent[p->id], in_call}, true);
     if (owners == 0) return fmt::format("P {} is lost: it is not idle, and no M holds it", p->id);
     if (owners > 1) return fmt::format("P {} has two owners", p->id);
   }
@@ -52,8 +54,8 @@ Finding take_census(const Scheduler& s, Census& census) {
 
 Finding check_queue(const Scheduler& s, const Census& census, const PSet& reachers,
                     const std::string& queue) {
-  if ((reachers & ~census.idle & ~census.retired).none()) {
-    return fmt::format("a G is stranded in {}: every P that reaches it is idle", queue);
+  if ((reachers & ~census.idle & ~census.absent).none()) {
+    return fmt::format("a G is stranded in {}: every P that reaches it is idle or parked", queue);
   }
   const bool excused = s.wake_declined.peek() || !s.threads.waiting(at_rest).empty();
   if (!excused && (reachers & census.idle).any() && (reachers & census.spinning).none()) {
@@ -70,7 +72,7 @@ Finding check_timers(Scheduler& s, const Census& census) {
 }
 
 Finding check_network(const Scheduler& s, const Census& census) {
-  const bool all_idle = static_cast<int>(census.idle.count()) == s.procs();
+  const bool all_idle = static_cast<int>((census.idle | census.absent).count()) == s.most_procs;
   if (!all_idle || s.watcher.m(at_rest) != nullptr || !waits_for_network(s)) return std::nullopt;
   return "a wake-up is lost: Gs wait for the network, every P is idle, and no M polls";
 }

@@ -42,6 +42,13 @@ const char* waiting_for(detail::WaitReason reason) {
   return "for a time that never comes";
 }
 
+[[gnu::no_sanitize("thread")]] std::string describe_doing(const M& m) {
+  if (const P* p = m.real_p())
+    return fmt::format("holds P {} and does not reach a checkpoint", p->id);
+  if (m.claim.peek() == Claim::none) return "is in a blocking call";
+  return "has lost its P, and does not reach a checkpoint";
+}
+
 }  // namespace
 
 [[gnu::no_sanitize("thread")]] std::string describe_stuck_gs(const Scheduler& s) {
@@ -52,8 +59,7 @@ const char* waiting_for(detail::WaitReason reason) {
     const std::uint64_t id = m->g->id;
     const Site site = {m->g->file, m->g->line};
     text += fmt::format("\n  G {} (spawned at {}:{}) ", id, site.file, site.line);
-    text += m->p == nullptr ? "is in a blocking call"
-                            : fmt::format("holds P {} and does not reach a checkpoint", m->p->id);
+    text += describe_doing(*m);
   }
   if (listed > most_listed) text += fmt::format("\n  and {} more", listed - most_listed);
   return text;

@@ -34,7 +34,7 @@ void Watchdog::look(Time now) {
   }
 
   const Duration gap = s_.settings.stall_after / looks_per_stall;
-  if (s_.everyone().idle.load() != s_.procs()) {
+  if (!s_.every_p_rests()) {
     idle_since_ = hopeless_since_ = never;
     if (now >= next_ping_) {
       look_for_stall();
@@ -43,8 +43,14 @@ void Watchdog::look(Time now) {
     next_look_ = now + std::min(gap, s_.settings.deadlock_after);
     return;
   }
-  silent_looks_ = 0;
   idle_since_ = std::min(idle_since_, now);
+  // With every P idle, a G that has lost its P by force is asleep in a call that was not wrapped.
+  if (s_.ties.displaced() > 0) {
+    if (++silent_looks_ > looks_per_stall) stall_on_blocked_thread();
+    next_look_ = now + gap;
+    return;
+  }
+  silent_looks_ = 0;
   // A run may be idle because it waits for a timer or the network. The longer that lasts, the less
   // often the watchdog looks.
   next_look_ = look_for_deadlock(now)
@@ -56,8 +62,10 @@ void Watchdog::look(Time now) {
 /// True if only a foreign thread that has not declared itself could still wake a G.
 bool Watchdog::look_for_deadlock(Time now) {
   HeldIdleLock held(s_.idle_lock);
-  const auto asleep = std::ssize(s_.idle.ms(held)) + (s_.watcher.m(held) != nullptr ? 1 : 0);
-  const bool hopeless = std::ssize(s_.idle.ps(held)) == s_.procs() &&
+  const auto has_parked_locked_g = [](const auto& m) { return m->claim.load() == Claim::waits; };
+  const auto asleep = std::ssize(s_.idle.ms(held)) + (s_.watcher.m(held) != nullptr ? 1 : 0) +
+                      std::ranges::count_if(s_.threads.ms(held), has_parked_locked_g);
+  const bool hopeless = s_.every_p_rests() && s_.sysmon.wake_up_by() == never &&
                         asleep == s_.threads.running(held) && s_.outside_threads.running() == 0 &&
                         !kept_alive() && !waits_for_network(s_) && next_timer(s_).when == never;
   hopeless_since_ = hopeless ? std::min(hopeless_since_, now) : never;
@@ -88,15 +96,19 @@ void Watchdog::look_for_stall() {
 
   constexpr int idle_share = 20;
   if (platform::process_cpu_time() - cpu_when_silent_ < s_.settings.stall_after / idle_share) {
-    stall(
-        fmt::format("a G has blocked its thread for {} (stall.after) outside gmplab::blocking, "
-                    "perhaps on a std::mutex",
-                    how_long));
+    stall_on_blocked_thread();
   }
   // A G that computes keeps no other G waiting here, and may yet finish. So this is only a warning.
   if (silent_looks_ == looks_per_stall + 1) {
     fmt::print(stderr, "gmplab: a G has computed for {} without a checkpoint\n", how_long);
   }
+}
+
+void Watchdog::stall_on_blocked_thread() const {
+  stall(
+      fmt::format("a G has blocked its thread for {} (stall.after) outside gmplab::blocking, "
+                  "perhaps on a std::mutex",
+                  to_string(s_.settings.stall_after)));
 }
 
 /// True if a P has answered since the last call.

@@ -30,6 +30,7 @@ class Watchdog {
  private:
   bool look_for_deadlock(Time now);
   void look_for_stall();
+  [[noreturn]] void stall_on_blocked_thread() const;
   bool ping_busy_ps();
   bool work_waits() const;
   template <class Count>

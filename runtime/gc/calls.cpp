@@ -12,7 +12,13 @@ namespace {
 
 using gc::Collector;
 
-core::P& running_p(const char* call) { return *core::running_m(call).p; }
+/// Once the run has a collector, no G loses its P by force. So the P stays the caller's.
+core::P& running_p(const char* call) {
+  core::M& m = core::running_m(call);
+  const detail::RuntimeCall in_runtime(&m);
+  Collector::of(*m.p);
+  return *m.p;
+}
 
 gc::Local& running_local(const char* call) {
   core::P& p = running_p(call);
@@ -26,7 +32,8 @@ Collector& running_collector(const char* call) { return Collector::of(running_p(
 void gc::collect() { running_collector("gmplab::gc::collect").collect(); }
 
 gc::Status gc::status() {
-  const core::Collector* collector = running_p("gmplab::gc::status").scheduler.collector.get();
+  const core::Collector* collector =
+      core::running_m("gmplab::gc::status").self.scheduler.collector.get();
   return collector != nullptr ? static_cast<const Collector*>(collector)->status() : Status{};
 }
 

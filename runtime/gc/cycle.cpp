@@ -19,6 +19,8 @@ constexpr Duration pacemaker_period = std::chrono::microseconds(200);
 void Collector::start_cycle(Held& held, Cause cause) {
   phase_ = Phase::starting;
   held.unlock();
+  // A G that was stopped by force before the heap was made is at no checkpoint.
+  while (s_.ties.displaced() > 0) sleep_for(pacemaker_period);
   sweep_all();
   {
     const core::StoppedWorld stopped("gc");

@@ -11,7 +11,7 @@ namespace gmplab::gc {
 /// A G that rests already, although it has never run. It takes no stack until it does.
 template <class Function>
 core::G& make_resting_g(core::Actor& actor, Function function, Site site = Site::here()) {
-  core::G& g = core::create_g(actor, detail::ClosureSource::of(function), nullptr, site);
+  core::G& g = core::create_g(actor, nullptr, detail::ClosureSource::of(function), nullptr, site);
   g.waits_for = detail::WaitReason::collector;
   g.activity = core::Activity::collector;
   return g;
@@ -19,6 +19,7 @@ core::G& make_resting_g(core::Actor& actor, Function function, Site site = Site:
 
 /// Parks the caller, and releases the lock under which it will be found.
 inline void rest(std::unique_lock<detail::Lock>& held) {
+  const detail::RuntimeCall call;
   detail::park(*held.release(), detail::WaitReason::collector);
 }
 

@@ -1,6 +1,7 @@
 #include "gc/workers.hpp"
 
 #include "gc/own_g.hpp"
+#include "scheduler/dispatch.hpp"
 #include "scheduler/polling.hpp"
 #include "scheduler/queues.hpp"
 #include "scheduler/wake.hpp"
@@ -18,11 +19,11 @@ enum class Request { nothing, slice_over, stop };
 /// Stands in for a checkpoint, which would put the worker in a run queue.
 Request take_request(P& p) {
   std::uint32_t signal = p.signal.load(std::memory_order_relaxed);
-  if (signal != 0) signal = p.signal.fetch_and(P::stop | P::halt);
-  if ((signal & (P::stop | P::halt)) != 0) return Request::stop;
-  const bool by_sysmon = (signal & P::preempt) != 0 && p.expired_tick.load() == p.tick.peek();
+  if (signal != 0) signal = p.signal.fetch_and(P::lasting);
+  if ((signal & P::lasting) != 0) return Request::stop;
+  const bool is_asked = core::asks_to_stop(p, signal);
   const bool slice_is_over = p.slice.in_use() && p.slice.spend_checkpoint();
-  return by_sysmon || slice_is_over ? Request::slice_over : Request::nothing;
+  return is_asked || slice_is_over ? Request::slice_over : Request::nothing;
 }
 
 bool has_other_work(P& p) {

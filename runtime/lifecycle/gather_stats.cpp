@@ -9,14 +9,14 @@ void add_counters(Stats& stats, const Scheduler& s) {
     // A time that was not measured is left out, as zero would be a wrong number.
     if (s.settings.sample_period == 0 && name.ends_with("_ns")) continue;
 
-    std::uint64_t total = s.sysmon_actor.counters[i] + s.gate_actor.counters[i];
-    for (const auto& m : s.threads.ms(AtRest())) total += m->self.counters[i];
-    for (const auto& m : s.outside_threads.ms(AtRest())) total += m->self.counters[i];
-    std::vector<std::uint64_t>& per_p = stats.counters_per_p[name];
+    std::uint64_t& total = stats.counters[name];
+    s.for_each_other_actor(AtRest(), [&](const Actor& actor) { total += actor.counters[i]; });
+    std::vector<std::uint64_t> per_p;
     for (const auto& p : s.ps) total += per_p.emplace_back(p->counters[i]);
-    stats.counters[name] = total;
+    if (!name.starts_with("hook_")) stats.counters_per_p[name] = std::move(per_p);
   }
   stats.counters["threads_peak"] = s.threads.started(AtRest());
+  stats.counters["dispatcher_ps"] = s.dispatcher_seat.p != none ? 1 : 0;
   stats.counters.merge(s.stacks.counters());
   s.policies.report(stats.counters);
 }
@@ -59,6 +59,9 @@ void gather_stats(Scheduler& s, Stats& stats) {
   add_bindings(stats, s);
   if (const Collector* collector = s.collector.get()) collector->report(stats);
   if (s.peak_procs() > s.config.default_procs()) stats.flags.emplace_back("oversubscribed");
+  if (s.policies.wants_dispatcher && s.dispatcher_seat.cpu == none) {
+    stats.flags.emplace_back("no_dispatcher");
+  }
 }
 
 void add_machine_report(Stats& stats, const platform::Machine& machine) {

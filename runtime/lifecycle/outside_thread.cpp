@@ -20,13 +20,14 @@ void note_ended(core::Scheduler& s, core::ExtraM& m) {
 }  // namespace
 
 OutsideThread::OutsideThread(std::function<void(const OutsideThread&)> body) {
+  const detail::RuntimeCall call;
   core::Scheduler& s = callers_run("gmplab::OutsideThread");
   m_ = &s.outside_threads.note_started(s, *this);
   has_own_cpu_ = m_->own_cpu != none;
   const auto main = [this, &s, body = std::move(body)] {
-    platform::set_thread_word(static_cast<core::M*>(m_));
+    core::set_current_m(m_);
     body(*this);
-    platform::set_thread_word(nullptr);
+    core::set_current_m(nullptr);
     note_ended(s, *m_);
   };
   if (thread_.start(main, has_own_cpu_ ? CpuSet{m_->own_cpu} : s.config.cpus)) return;
@@ -46,6 +47,7 @@ OutsideThread::~OutsideThread() {
 Duration OutsideThread::lock_wait() const { return m_->lock_wait; }
 
 OutsideStatus outside_status() {
+  const detail::RuntimeCall call;
   core::Scheduler& s = callers_run("gmplab::outside_status");
   OutsideStatus status = s.outside_threads.status();
   status.is_off_machine = s.config.outside_is_off_machine;

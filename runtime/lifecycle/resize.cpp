@@ -6,11 +6,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <mutex>
 
 #include "lifecycle/world.hpp"
 #include "scheduler/dispatch.hpp"
 #include "scheduler/idle.hpp"
+#include "scheduler/parked_ps.hpp"
 #include "scheduler/queues.hpp"
 
 namespace gmplab {
@@ -34,16 +34,11 @@ void check_count(const Scheduler& s, int count) {
   }
 }
 
-void empty_into(std::vector<policy::G*>& gs, LockedQueue& queue) {
-  while (queue.held_size() > 0) gs.push_back(&queue.pop());
-  queue.publish();
-}
-
 /// Moves the calling G to P 0, which always stays, and stops its own P instead.
 void move_to_first_p(M& m) {
   Scheduler& s = m.p->scheduler;
   P& first = *s.ps.front();
-  note_stop(m, *m.g, policy::Stop::preempted);
+  note_stop(*m.p, *m.g, policy::Stop::preempted);
   m.p->timesheet.turn_to(Activity::collector);
   {
     const HeldIdleLock held(s.idle_lock);
@@ -53,7 +48,7 @@ void move_to_first_p(M& m) {
   first.state.store(P::State::running);
   acquire(m, first);
   begin_slice(first, *m.g);
-  note_run(m, *m.g);
+  note_run(first, *m.g);
   first.timesheet.turn_to(Activity::collector);
 }
 
@@ -74,8 +69,7 @@ std::vector<policy::G*> shrink(Scheduler& s, int count) {
   }
   for (const auto& queue : s.shared) {
     if (has_member_below(*queue->audience, count)) continue;
-    const std::lock_guard held(queue->lock);
-    empty_into(evicted, *queue);
+    while (policy::G* g = take_one_from(*queue)) evicted.push_back(g);
   }
   return evicted;
 }
@@ -86,11 +80,28 @@ void grow(Scheduler& s, int count) {
     p.timesheet.turn_to(Activity::collector);
     p.state.store(P::State::stopped);
     s.idle.note_back_from_retirement(p);
-    const std::lock_guard inbox_held(p.inbox.lock);
-    p.inbox.closed = false;
+    open_inbox(p);
     s.world_stop.stopped(HeldIdleLock(s.idle_lock)).push_back({.p = &p});
   }
   s.set_procs(count);
+}
+
+/// With the world stopped. Every P is put back in service first, so that some that stay are.
+void resize(M& m, int count) {
+  Scheduler& s = m.self.scheduler;
+  const HeldServiceLock held(s.service_lock);
+  for (const auto& p : s.ps) grant(m.self, *p, held);
+
+  std::vector<policy::G*> evicted;
+  if (count >= s.procs()) {
+    grow(s, count);
+  } else {
+    if (m.p->id >= count) move_to_first_p(m);
+    evicted = shrink(s, count);
+  }
+  count_serving(s);
+  if (s.dispatcher_seat.p != none) park(m.self, *s.ps[s.dispatcher_seat.p], held);
+  for (policy::G* g : evicted) make_runnable(*m.p, static_cast<G&>(*g), policy::Reason::evicted);
 }
 
 }  // namespace
@@ -100,9 +111,7 @@ std::vector<policy::G*> retire(P& p) {
   p.timesheet.turn_to(Activity::retired);
   p.state.store(P::State::retired);
   p.scheduler.idle.note_retired(p);
-  const std::lock_guard held(p.inbox.lock);
-  p.inbox.closed = true;
-  empty_into(gs, p.inbox);
+  std::ranges::copy(close_inbox(p), std::back_inserter(gs));
   return gs;
 }
 
@@ -114,12 +123,7 @@ void set_procs(int count) {
   if (count == s.procs()) return;
 
   const core::StoppedWorld world("resize");
-  core::M& m = *core::current_m();
-  if (count >= s.procs()) return core::grow(s, count);
-  if (m.p->id >= count) core::move_to_first_p(m);
-  for (policy::G* g : core::shrink(s, count)) {
-    make_runnable(*m.p, static_cast<core::G&>(*g), policy::Reason::evicted);
-  }
+  core::resize(*core::current_m(), count);
 }
 
 }  // namespace gmplab

@@ -13,13 +13,16 @@
 #include "lifecycle/gather_stats.hpp"
 #include "lifecycle/resize.hpp"
 #include "lifecycle/trace_writer.hpp"
+#include "scheduler/dispatcher.hpp"
 #include "scheduler/failure.hpp"
 #include "scheduler/gate.hpp"
 #include "scheduler/idle.hpp"
+#include "scheduler/parked_ps.hpp"
 #include "scheduler/queues.hpp"
 #include "scheduler/spawn.hpp"
 #include "scheduler/sysmon.hpp"
 #include "scheduler/threads.hpp"
+#include "scheduler/tied.hpp"
 #include "stacks/overflow_trap.hpp"
 
 namespace gmplab {
@@ -43,7 +46,8 @@ class OnlyRun {
 };
 
 std::optional<StackOwner> running_g() {
-  const auto* m = static_cast<const M*>(detail::ValueMove::real_thread_word());
+  const auto* m = static_cast<const M*>(
+      static_cast<const detail::ThreadStatus*>(detail::ValueMove::real_thread_word()));
   if (m == nullptr || m->g == nullptr) return std::nullopt;
   return StackOwner{m->g->id, m->g->site(), m->g->frame->stack};
 }
@@ -58,14 +62,17 @@ void run_root(Scheduler& s, const std::function<void()>& root, Stats& stats) {
   s.observer.window.close(end);
   stats.wall = end - start;
   stats.cpu = platform::process_cpu_time() - cpu_before;
+  const detail::RuntimeCall call;
   stop_run(s, HeldIdleLock(s.idle_lock));
 }
 
-void start(Scheduler& s, G& root) {
+void start(Scheduler& s, Dispatcher& dispatcher, G& root) {
+  count_serving(s);
   for (int id = s.procs() - 1; id >= 0; --id) put_idle(*s.ps[id], HeldIdleLock(AtRest()));
   for (int id = s.procs(); id < s.most_procs; ++id) retire(*s.ps[id]);
   platform::bind(s.config.cpus);  // Sysmon is part of the run. The machine restores the binding.
   if (s.config.settings.text("threads.start") == "warm") start_idle_ms(s);
+  dispatcher.start(s);
   open_gate(s);
   make_runnable(s.sysmon_actor, root, policy::Reason::submitted);
 }
@@ -109,10 +116,14 @@ Stats run_to_end(Scheduler& s, Watchdog& watchdog, const std::function<void()>& 
   const OverflowTrap trap(s.stacks, running_g);
   const platform::Metered from_here_on;
   const auto body = [&] { run_root(s, root, stats); };
-  start(s, create_g(s.sysmon_actor, detail::ClosureSource::of(body), nullptr, site));
+  Dispatcher dispatcher;
+  start(s, dispatcher,
+        create_g(s.sysmon_actor, nullptr, detail::ClosureSource::of(body), nullptr, site));
   serve_as_sysmon(s, watchdog);
 
   const platform::Unmetered ending;
+  release_tied_ms(s);
+  dispatcher.join();
   watchdog.await_end_of_threads();
   stats.peak_memory = platform::peak_resident_memory();
   close_gate();

@@ -8,10 +8,9 @@ namespace gmplab::core {
 namespace {
 
 std::uint64_t refused_events(const Scheduler& s) {
-  std::uint64_t refused = s.sysmon_actor.log.refused() + s.gate_actor.log.refused();
+  std::uint64_t refused = 0;
   for (const auto& p : s.ps) refused += p->log.refused();
-  for (const auto& m : s.threads.ms(AtRest())) refused += m->self.log.refused();
-  for (const auto& m : s.outside_threads.ms(AtRest())) refused += m->self.log.refused();
+  s.for_each_other_actor(AtRest(), [&](const Actor& actor) { refused += actor.log.refused(); });
   return refused;
 }
 

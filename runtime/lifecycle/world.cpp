@@ -16,6 +16,9 @@ namespace {
 /// or begin to wait for a thread, without having seen the request to stop.
 void take_unused_ps(Scheduler& s, const HeldIdleLock& held) {
   while (P* p = take_idle(s, s.everyone(), held)) s.world_stop.add({.p = p}, held);
+  s.idle.for_each_parked(s.most_procs, [&](int id) {
+    if (s.idle.take_parked(*s.ps[id], held)) s.world_stop.add({.p = s.ps[id].get()}, held);
+  });
   while (const std::optional<Assignment> waiting = s.threads.take_waiting(held)) {
     if (waiting->spinning) uncount_spinner(*waiting->p);
     s.world_stop.add({.p = waiting->p, .g = waiting->g}, held);

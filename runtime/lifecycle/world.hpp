@@ -19,6 +19,7 @@ class StoppedWorld {
   ~StoppedWorld();
 
  private:
+  detail::RuntimeCall call_;
   Scheduler& s_;
   const char* name_;
   bool was_preemptible_;

@@ -46,6 +46,7 @@ core::Scheduler& enter(const char* call) {
 /// `opened` is a descriptor or a failure.
 net::Result<SocketHandle> adopt(core::Scheduler& s, std::ptrdiff_t opened) {
   if (opened < 0) return {{}, error_of(opened)};
+  const detail::RuntimeCall call;
   const int descriptor = static_cast<int>(opened);
   try {
     return core::Netpoller::of(s).adopt(descriptor);
@@ -79,6 +80,7 @@ class Turn {
   }
 
  private:
+  detail::RuntimeCall call_;
   Lease lease_;
   Direction direction_;
   core::Scheduler& scheduler_;

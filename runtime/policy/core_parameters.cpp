@@ -41,6 +41,8 @@ std::vector<Parameter> scheduler_parameters() {
                           "sysmon's longest sleep while a P is busy"),
       Parameter::duration("sysmon.poll", "10ms", "1us", "60s",
                           "sysmon polls the network when nobody has waited on it for this long"),
+      Parameter::duration("ticks.shortest", "0ns", "0ns", "1s",
+                          "no policy's tick comes more often than this"),
       Parameter::boolean(
           "poller.relay", false,
           "whether an M that leaves the poller to run a G wakes another to replace it"),

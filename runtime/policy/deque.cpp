@@ -36,6 +36,12 @@ G* Deque::steal_one() {
   return top_.compare_exchange_strong(top, top + 1) ? g : nullptr;
 }
 
+const G* Deque::oldest() const {
+  const std::int64_t top = top_.load(std::memory_order_acquire);
+  if (top >= bottom_.load(std::memory_order_acquire)) return nullptr;
+  return published_.load(std::memory_order_acquire)->slot(top).load(std::memory_order_acquire);
+}
+
 int Deque::size() const {
   // Read in this order the size errs upwards, so a deque that is never empty never looks it.
   const std::int64_t top = top_.load(std::memory_order_acquire);

@@ -21,7 +21,17 @@ G& Heap::pop() {
     hole = child;
   }
   at(hole) = last;
+  if (&first == known_oldest_) known_oldest_ = nullptr;
   return first;
+}
+
+const G* Heap::oldest() {
+  if (known_oldest_ != nullptr || size_ == 0) return known_oldest_;
+  std::size_t oldest = 1;
+  for (std::size_t index = 2; index <= size_; ++index) {
+    if (at(index).arrival < at(oldest).arrival) oldest = index;
+  }
+  return known_oldest_ = at(oldest).g;
 }
 
 }  // namespace gmplab::policy

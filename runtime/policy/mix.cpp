@@ -78,7 +78,19 @@ T* Mix::build(const Settings& settings, policy::Setup& setup) {
   policy::Policy& built = *all_.emplace_back(entry.make(setup));
   if (entry.listens) listeners.push_back(&built);
   measures_run_time |= built.measures_run_time();
+  measures_waits |= built.measures_waits();
+  watches_running_gs |= built.watches_running_gs();
   needs_sysmon |= built.needs_sysmon();
+  if (const policy::TickPlan plan = built.tick_plan(); plan.period != forever) {
+    if (plan.period <= Duration(0)) {
+      throw BadInput(
+          fmt::format("the {} policy asks for a tick every {}, but a period must be above 0",
+                      name_of(T::kind), to_string(plan.period)));
+    }
+    tickers.push_back({&built, T::kind, plan.period});
+    wants_dispatcher |= plan.on_dispatcher;
+    needs_sysmon = true;  // Its rounds find out when to pause the ticks.
+  }
   return static_cast<T*>(&built);
 }
 
@@ -94,6 +106,8 @@ Mix::Mix(const Settings& settings, int procs, const Topology& topology, const Cp
   handoff = build<policy::HandoffPolicy>(settings, setup);
   preempt = build<policy::PreemptPolicy>(settings, setup);
   times_calls = handoff->times_calls();
+  chooses_idle_p = spin->chooses_idle_p();
+  needs_sysmon |= preempt->force_after() != forever;
   check_answers(*this, procs);
 }
 

@@ -21,6 +21,13 @@ Settings settle(const std::string& preset, const Overrides& changes, std::vector
 /// The six policies of a run.
 class Mix {
  public:
+  /// A policy that has asked for ticks.
+  struct Ticker {
+    policy::Policy* policy;
+    policy::Kind kind;
+    Duration period;
+  };
+
   /// Throws BadInput if a policy refuses.
   Mix(const Settings& settings, int procs, const Topology& topology, const CpuSet& cpus);
 
@@ -36,7 +43,12 @@ class Mix {
   std::vector<CpuSet> placement;
   /// The policies that want to hear of runs, stops, exits and Ps out of work.
   std::vector<policy::Policy*> listeners;
+  std::vector<Ticker> tickers;
+  bool wants_dispatcher = false;
   bool measures_run_time = false;
+  bool measures_waits = false;
+  bool watches_running_gs = false;
+  bool chooses_idle_p = false;
   bool needs_sysmon = false;
   bool times_calls = false;
 

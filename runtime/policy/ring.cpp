@@ -45,6 +45,12 @@ int Ring::steal(std::span<G*> into) {
   return static_cast<int>(into.size());
 }
 
+const G* Ring::oldest() const {
+  const std::uint64_t head = head_.load(std::memory_order_acquire);
+  if (head == tail_.load(std::memory_order_acquire)) return nullptr;
+  return slot(head).load(std::memory_order_acquire);
+}
+
 int Ring::size() const {
   // Read in this order the size errs upwards, so a ring that is never empty never looks it.
   const std::uint64_t head = head_.load(std::memory_order_acquire);

@@ -11,6 +11,7 @@
 #include "scheduler/queues.hpp"
 #include "scheduler/search.hpp"
 #include "scheduler/threads.hpp"
+#include "scheduler/tied.hpp"
 #include "scheduler/timers.hpp"
 #include "stacks/overflow_trap.hpp"
 
@@ -21,6 +22,7 @@ using Kind = Departure::Kind;
 
 /// Ends the run with the exception that is being handled, if it is the first.
 [[gnu::noinline]] void end_with_exception(Scheduler& s, const G& g, const char* what) {
+  const detail::RuntimeCall call;
   fmt::print(stderr, "gmplab: G {} (spawned at {}:{}) failed: {}\n", g.id, g.file, g.line, what);
   s.error.offer(std::current_exception());
   stop_run(s, HeldIdleLock(s.idle_lock));
@@ -43,6 +45,7 @@ using Kind = Departure::Kind;
 [[gnu::flatten]] Context& g_main(void* argument) {
   G& g = *static_cast<G*>(argument);
   arrive(g);
+  current_m()->leave_runtime();
   try {
     g.function.run();
   } catch (const std::exception& error) {
@@ -55,6 +58,7 @@ using Kind = Departure::Kind;
     delete local;
   }
   M& m = *current_m();
+  m.enter_runtime();
   m.p->timesheet.turn_to(Activity::scheduling);
   m.departure.kind = Kind::exit;
   return m.context;
@@ -79,36 +83,40 @@ bool give_stack(P& p, G& g) {
 
 void count_dispatch(P& p, G& g) {
   p.counters.add(Counter::dispatches);
-  if (g.runnable_since != never) {
-    p.run_delay.add(Clock::now() - std::exchange(g.runnable_since, never));
+  if (const Time since = g.runnable_since.peek(); since != never) {
+    p.run_delay.add(Clock::now() - since);
+    g.runnable_since.store(never, std::memory_order_relaxed);
   }
 }
 
-// These two are only for policies that listen to runs and stops, or measure how long Gs run.
+// These two are only for policies that listen to runs and stops, or see or time them.
 
-[[gnu::noinline]] void tell_of_run(M& m, G& g) {
-  const Mix& policies = m.p->scheduler.policies;
-  if (policies.measures_run_time) m.g_began = Clock::now();
-  for (policy::Policy* listener : policies.listeners) listener->on_run(m.p->view(), g);
+[[gnu::noinline]] void tell_of_run(P& p, G& g) {
+  const Mix& policies = p.scheduler.policies;
+  if (policies.measures_run_time || policies.watches_running_gs) p.turn_began = Clock::now();
+  if (policies.watches_running_gs) p.running.show(g, p.turn_began);
+  for (policy::Policy* listener : policies.listeners)
+    listener->on_run(p.view(Counter::hook_on_run), g);
 }
 
 /// `why` is empty for an exit.
-[[gnu::noinline]] void tell_of_stop(M& m, G& g, std::optional<policy::Stop> why) {
-  const Mix& policies = m.p->scheduler.policies;
-  if (policies.measures_run_time) g.time_run += Clock::now() - m.g_began;
+[[gnu::noinline]] void tell_of_stop(P& p, G& g, std::optional<policy::Stop> why) {
+  const Mix& policies = p.scheduler.policies;
+  if (policies.watches_running_gs) p.running.note_left();
+  if (policies.measures_run_time) g.time_run += Clock::now() - p.turn_began;
   for (policy::Policy* listener : policies.listeners) {
-    why ? listener->on_stop(m.p->view(), g, *why) : listener->on_exit(m.p->view(), g);
+    why ? listener->on_stop(p.view(Counter::hook_on_stop), g, *why)
+        : listener->on_exit(p.view(Counter::hook_on_exit), g);
   }
 }
 
 /// `depart` has already told the timesheet.
-void end_turn(M& m, G& g, policy::Stop why) {
-  P& p = *m.p;
+void end_turn(P& p, G& g, policy::Stop why) {
   if (p.log.on()) {
     p.log.note({.kind = Event::Kind::stopped, .detail = static_cast<std::uint8_t>(why), .g = g.id},
                p.timesheet.since());
   }
-  if (p.has_listeners) tell_of_stop(m, g, why);
+  if (p.has_listeners) tell_of_stop(p, g, why);
 }
 
 void retire(M& m, G& g) {
@@ -116,7 +124,7 @@ void retire(M& m, G& g) {
   Scheduler& s = p.scheduler;
   if (p.log.on()) p.log.note({.kind = Event::Kind::exited, .g = g.id}, p.timesheet.since());
   p.counters.add(Counter::exits);
-  if (p.has_listeners) tell_of_stop(m, g, std::nullopt);
+  if (p.has_listeners) tell_of_stop(p, g, std::nullopt);
   const Stack stack = g.frame->stack;
   std::destroy_at(std::exchange(g.frame, nullptr));
   s.stacks.give(p.stacks, stack);
@@ -125,13 +133,13 @@ void retire(M& m, G& g) {
 
 void begin_wait(M& m, G& g) {
   m.p->counters.add(Counter::parks);
-  end_turn(m, g, policy::Stop::parked);
+  end_turn(*m.p, g, policy::Stop::parked);
   g.state = G::State::waiting;
 }
 
 void requeue(M& m, G& g, Counter counter, policy::Stop why, policy::Reason reason) {
   m.p->counters.add(counter);
-  end_turn(m, g, why);
+  end_turn(*m.p, g, why);
   make_runnable(*m.p, g, reason);
 }
 
@@ -148,7 +156,7 @@ void requeue(M& m, G& g, Counter counter, policy::Stop why, policy::Reason reaso
                      policy::Reason::preempted);
     case Kind::halt:
       m.p->counters.add(Counter::halts);
-      end_turn(m, g, policy::Stop::preempted);
+      end_turn(*m.p, g, policy::Stop::preempted);
       return resume_first(*m.p, g);
     case Kind::lost_p:
       make_runnable(m.self, g, policy::Reason::returned);
@@ -177,8 +185,7 @@ void finish_departure(M& m, G& g) {
   }
 }
 
-void mark_running(M& m, G& g) {
-  P& p = *m.p;
+void mark_running(P& p, G& g) {
   const int node = p.node;
   if (g.last_p != none && g.last_p != p.id) {
     p.counters.add(Counter::migrations);
@@ -186,12 +193,13 @@ void mark_running(M& m, G& g) {
   }
   if (g.home_node == none) g.home_node = static_cast<std::int16_t>(node);
   g.state = G::State::running;
-  if (p.has_listeners) tell_of_run(m, g);
+  if (p.has_listeners) tell_of_run(p, g);
   g.last_p = static_cast<std::int16_t>(p.id);
   g.last_node = static_cast<std::int16_t>(node);
 }
 
-/// Everything before the switch to a G. False if there is no memory for the G's stack.
+/// Everything before the switch to a G. False if there is no memory for the G's stack, or if the
+/// G is tied to another M, which now has the P.
 bool prepare_to_run(M& m, Found found) {
   P& p = *m.p;
   G& g = *found.g;
@@ -199,7 +207,6 @@ bool prepare_to_run(M& m, Found found) {
     fail(p.scheduler, policy::Kind::queue, "gave out G {}, which is not runnable", g.id);
   }
   if (g.frame == nullptr && !give_stack(p, g)) return false;
-  platform::note_switch(g.frame->context.stack_pointer(), platform::Access::read);
 
   if (!found.inherits_slice) p.tick.store(p.tick.peek() + 1, std::memory_order_relaxed);
   if (p.state.peek() != P::State::running) {
@@ -207,7 +214,12 @@ bool prepare_to_run(M& m, Found found) {
   }
   if (!found.inherits_slice || p.slice.was_spent()) begin_slice(p, g);
   count_dispatch(p, g);
-  mark_running(m, g);
+  mark_running(p, g);
+  if (g.is_tied) [[unlikely]] {
+    pass_p_to_tied_m(m, g);
+    return false;
+  }
+  platform::note_switch(g.frame->context.stack_pointer(), platform::Access::read);
   m.g = &g;
   return true;
 }
@@ -223,11 +235,29 @@ void finish_run(M& m) {
   finish_departure(m, g);
 }
 
+/// The same for a G that is tied to this M, which runs no other until the G ends or is unlocked.
+/// True once the G has been dispatched again.
+[[gnu::noinline]] bool finish_tied_run(M& m) {
+  G& g = *m.g;
+  const bool goes_on = m.departure.kind != Kind::exit && m.departure.kind != Kind::abandon;
+  if (goes_on) expect_p(m);
+  // An abandoned G may still be in a queue. It stays tied, so that no other M runs it.
+  if (m.departure.kind == Kind::exit) unlock_thread(m, g);
+  finish_run(m);
+  if (!goes_on || !sleep_until_granted(m)) return false;
+  m.g = &g;
+  return true;
+}
+
 /// What an M does on its own stack between two Gs. Null once the run is over. It is flattened, so
 /// that only the policies' hooks and containers are left as calls.
 [[gnu::flatten]] Context* schedule(void* argument) {
   M& m = *static_cast<M*>(argument);
-  if (m.g != nullptr) finish_run(m);
+  if (m.g != nullptr && !m.g->is_tied) [[likely]] {
+    finish_run(m);
+  } else if (m.g != nullptr && finish_tied_run(m)) {
+    return &m.g->frame->context;
+  }
   while (const Found found = find_work(m)) {
     if (prepare_to_run(m, found)) return &found.g->frame->context;
   }
@@ -253,32 +283,46 @@ void depart(M& m, const Departure& departure) {
   arrive(g);
 }
 
+[[gnu::noinline]] void ask_to_stop(Actor& actor, P& p) {
+  if (p.state.load() != P::State::running) return;
+  actor.counters.add(Counter::stop_requests);
+  p.signal.fetch_or(P::choose_again);
+}
+
+bool asks_to_stop(const P& p, std::uint32_t signal) {
+  if ((signal & (P::halt | P::park | P::choose_again)) != 0) return true;
+  return (signal & P::preempt) != 0 && p.expired_tick.load() == p.tick.peek();
+}
+
 [[gnu::noinline]] void obey_signal(M& m) {
+  const detail::RuntimeCall call(&m);
   P& p = *m.p;
-  const std::uint32_t signal = p.signal.fetch_and(P::stop | P::halt);
+  const std::uint32_t signal = p.signal.fetch_and(P::lasting);
   if ((signal & P::stop) != 0) {
     depart(m, {Kind::abandon});
   } else if ((signal & P::halt) != 0) {
     depart(m, {Kind::halt});
-  } else if ((signal & P::preempt) != 0 && m.g->preemptible &&
-             p.expired_tick.load() == p.tick.peek()) {
+  } else if (m.g->preemptible && asks_to_stop(p, signal)) {
     depart(m, {Kind::preempt});
   }
 }
 
 [[gnu::noinline]] void preempt_if_slice_is_over(M& m) {
+  const detail::RuntimeCall call(&m);
   if (m.g->preemptible && m.p->slice.spend_checkpoint()) depart(m, {Kind::preempt});
 }
 
-void note_run(M& m, G& g) {
-  mark_running(m, g);
-  begin_turn(*m.p, g, Event::Kind::resumed);
+void note_run(P& p, G& g) {
+  mark_running(p, g);
+  begin_turn(p, g, Event::Kind::resumed);
 }
 
-void note_stop(M& m, G& g, policy::Stop why) {
-  m.p->timesheet.turn_to(why == policy::Stop::blocked ? Activity::blocked : Activity::scheduling);
-  end_turn(m, g, why);
+void note_stop(P& p, G& g, policy::Stop why) {
+  p.timesheet.turn_to(why == policy::Stop::blocked ? Activity::blocked : Activity::scheduling);
+  end_turn(p, g, why);
 }
+
+void note_arrival(P& p, const G& g) { begin_turn(p, g, Event::Kind::dispatched); }
 
 [[gnu::noinline]] void refuse_caller(const char* call) {
   detail::ValueMove::refuse(call);

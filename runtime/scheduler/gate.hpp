@@ -23,6 +23,7 @@ class Caller {
   Scheduler& scheduler(const char* call) const;
 
  private:
+  detail::RuntimeCall call_;
   Actor* actor_;
   bool holds_gate_;
 };

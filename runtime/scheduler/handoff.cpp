@@ -21,9 +21,10 @@ void enter_call(M& m, Site site) {
   P& p = *m.p;
   G& g = *m.g;
   p.counters.add(Counter::blocking_calls);
-  note_stop(m, g, policy::Stop::blocked);
+  note_stop(p, g, policy::Stop::blocked);
   g.state = G::State::in_call;
-  const bool release = p.scheduler.policies.handoff->releases_on_entry(p.view(), g, site);
+  const bool release = p.scheduler.policies.handoff->releases_on_entry(
+      p.view(Counter::hook_handoff_releases_on_entry), g, site);
   m.last_p = std::exchange(m.p, nullptr);
   m.self.log.note({.kind = Event::Kind::called, .g = g.id});
   if (release) {
@@ -65,7 +66,8 @@ P* regain_p(M& m) {
 
 void leave_call(M& m) {
   if (const Mix& policies = m.self.scheduler.policies; policies.times_calls) {
-    policies.handoff->on_return(m.self.view(), *m.g, m.call_site, Clock::now() - m.call_began);
+    policies.handoff->on_return(m.self.view(Counter::hook_handoff_on_return), *m.g, m.call_site,
+                                Clock::now() - m.call_began);
   }
   P* p = regain_p(m);
   if (p == nullptr) {
@@ -74,7 +76,7 @@ void leave_call(M& m) {
     return depart(m, {Departure::Kind::lost_p});
   }
   acquire(m, *p);
-  note_run(m, *m.g);
+  note_run(*p, *m.g);
   pass_checkpoint(m);
 }
 
@@ -87,9 +89,14 @@ void hand_off(Actor& actor, P& p) {
   p.timesheet.turn_to(Activity::idle);  // Until an M has woken for it.
   actor.log.note({.kind = Event::Kind::handed_off, .p = p.id});
   const bool work_waits = has_work(p) || has_mark_work(s);
-  const bool may_spin = s.policies.spin->may_spin(p.view());
+  const bool may_spin = s.policies.spin->may_spin(p.view(Counter::hook_spin_may_spin));
 
   HeldIdleLock held(s.idle_lock);
+  // An M that was woken now could pick a tied G, whose M would hand the P off again, and so on.
+  if (s.world_stop.in_progress(held)) return put_idle(p, held);
+  // The M gives the P's Gs to others, and makes sure that those are awake.
+  if (p.is_asked_to_park()) return start_m(actor, {.p = &p}, std::move(held));
+
   const bool shared_work = s.layout.lock_covers_idle_lists && global.held_size() > 0;
   if (shared_work && s.layout.assigns_on_handoff) {
     G& g = global.pop();
@@ -104,8 +111,8 @@ void hand_off(Actor& actor, P& p) {
     return start_m(actor, {.p = &p, .spinning = true}, std::move(held));
   }
   // Every other P is idle, and no M watches the timers and the network. So this P's M will.
-  if (std::ssize(s.idle.ps(held)) == s.procs() - 1 && s.watcher.m(held) == nullptr &&
-      (may_spin || waits_for_network(s))) {
+  if (std::ssize(s.idle.ps(held)) + s.idle.parked() == s.procs() - 1 &&
+      s.watcher.m(held) == nullptr && (may_spin || waits_for_network(s))) {
     return start_m(actor, {.p = &p}, std::move(held));
   }
 

@@ -1,5 +1,7 @@
 #include "scheduler/idle.hpp"
 
+#include "scheduler/failure.hpp"
+#include "scheduler/parked_ps.hpp"
 #include "scheduler/queues.hpp"
 #include "scheduler/timers.hpp"
 #include "scheduler/wake.hpp"
@@ -10,7 +12,9 @@ namespace {
 template <class Wanted>
 P* take_latest_idle(Scheduler& s, Wanted wanted, const HeldIdleLock& held) {
   P* p = s.idle.take_p(wanted, held);
-  if (p != nullptr) s.sysmon.wake_if_dozing(held);
+  if (p == nullptr) return nullptr;
+  s.sysmon.wake_if_dozing(held);
+  if (s.policies.wants_dispatcher) s.dispatcher.wake_if_dozing(held);
   return p;
 }
 
@@ -90,12 +94,25 @@ void put_idle(P& p, const HeldIdleLock& held) {
   p.timesheet.turn_to(Activity::idle);
   p.slice.end();
   forget_timers_if_none(p);
-  s.idle.add(p, held);
+  (p.signal.peek() & P::park) != 0 ? s.idle.add_parked(p, held) : s.idle.add(p, held);
 }
 
 P* take_idle(Scheduler& s, const Group& group, const HeldIdleLock& held) {
   const auto is_member = [&](const P* p) { return group.members[p->id]; };
   return take_latest_idle(s, is_member, held);
+}
+
+P* take_idle_to_wake(Actor& actor, const Group& group, const HeldIdleLock& held) {
+  Scheduler& s = actor.scheduler;
+  if (!s.policies.chooses_idle_p) return take_idle(s, group, held);
+  const std::span<const int> ps = s.idle.numbers_of_ps(group.members, held);
+  if (ps.empty()) return nullptr;
+  const int id = s.policies.spin->choose_idle_p(actor.view(Counter::hook_spin_choose_idle_p), ps);
+  if (std::ranges::find(ps, id) == ps.end()) {
+    fail(s, policy::Kind::spin, "chose to wake P {}, which it was not offered", id);
+  }
+  take_idle(*s.ps[id], held);
+  return s.ps[id].get();
 }
 
 bool take_idle(P& p, const HeldIdleLock& held) {
@@ -114,6 +131,8 @@ P* take_idle_near(P& wanted, const HeldIdleLock& held) {
 
 void acquire(M& m, P& p) {
   m.p = &p;
+  m.tally = p.tally;
+  p.holder.store(&m, std::memory_order_release);
   m.is_on_former_cpus = false;
   m.self.log.note({.kind = Event::Kind::took, .p = p.id});
   if (m.binding != p.binding) {
@@ -127,6 +146,10 @@ void acquire(M& m, P& p) {
 
 std::optional<Assignment> look_again(Actor& actor, P& p, bool was_spinning) {
   platform::fence();  // Pairs with the one in `announce`.
+  if (p.is_asked_to_park()) {
+    wake_others_for_parked_p(actor);
+    return std::nullopt;
+  }
   return SecondLook(actor, p, was_spinning).run();
 }
 

@@ -8,10 +8,12 @@
 
 namespace gmplab::core {
 
-/// While the world is being stopped, the P stops instead.
+/// While the world is being stopped, the P stops instead. If it has been asked to, it parks.
 void put_idle(P& p, const HeldIdleLock& held);
 /// The member of the group that went idle last, or null.
 P* take_idle(Scheduler& s, const Group& group, const HeldIdleLock& held);
+/// The same, but the spin policy may choose another member. It is for waking an M.
+P* take_idle_to_wake(Actor& actor, const Group& group, const HeldIdleLock& held);
 /// False if this P is not idle.
 bool take_idle(P& p, const HeldIdleLock& held);
 /// An idle P for work that belongs to `wanted`, or null. As in Go, it is the P that went idle last,

@@ -36,7 +36,8 @@ bool poll_network(P& p) {
 
 G* take_polled(P& p, Counter found) {
   G* first = p.polled.front();
-  const bool runs = p.scheduler.policies.queue->runs_polled(p.view(), *first);
+  const bool runs =
+      p.scheduler.policies.queue->runs_polled(p.view(Counter::hook_queue_runs_polled), *first);
   if (runs) p.polled.erase(p.polled.begin());
   queue_polled(p);
   return runs ? wake_to_run_now(p, found, first) : nullptr;

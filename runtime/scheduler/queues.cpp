@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "scheduler/dispatch.hpp"
 #include "scheduler/failure.hpp"
 #include "scheduler/idle.hpp"
 #include "scheduler/threads.hpp"
@@ -38,12 +39,13 @@ void log_queued(Actor& actor, Event::Kind where, int index, const G& g) {
 
 void mark_runnable(Actor& actor, G& g, Reason reason) {
   g.state = G::State::runnable;
-  // An evicted G was runnable already.
-  if (actor.log.on() && reason != Reason::evicted) {
+  if (reason == Reason::evicted) return;  // It was runnable already.
+  if (actor.log.on()) {
     actor.log.note(
         {.kind = Event::Kind::readied, .detail = static_cast<std::uint8_t>(reason), .g = g.id});
   }
-  if (actor.delay_sampler.pick() > 0) g.runnable_since = Clock::now();
+  if (actor.delay_sampler.pick() > 0)
+    g.runnable_since.store(Clock::now(), std::memory_order_relaxed);
 }
 
 void push_shared(Actor& actor, int index, std::span<policy::G* const> gs, Reason reason) {
@@ -54,7 +56,10 @@ void push_shared(Actor& actor, int index, std::span<policy::G* const> gs, Reason
     static_cast<G*>(gs[i])->follower =
         i + lead < gs.size() ? static_cast<G*>(gs[i + lead]) : nullptr;
   }
-  {
+  if (policy::ConcurrentQueue* concurrent = queue.concurrent()) [[unlikely]] {
+    concurrent->push_linked(gs);
+    platform::fence();
+  } else {
     const std::lock_guard held(queue.lock);
     queue.push_linked(gs);
     queue.publish();
@@ -64,7 +69,10 @@ void push_shared(Actor& actor, int index, std::span<policy::G* const> gs, Reason
 }
 
 [[gnu::noinline]] void push_overflow(Actor& actor, std::span<policy::G* const> gs, Reason reason) {
-  push_shared(actor, actor.scheduler.policies.queue->overflow_queue(actor.view()), gs, reason);
+  push_shared(actor,
+              actor.scheduler.policies.queue->overflow_queue(
+                  actor.view(Counter::hook_queue_overflow_queue)),
+              gs, reason);
 }
 
 /// Moves the older half of a full local queue to a shared one, so that the next pushes need no
@@ -101,8 +109,8 @@ void push_next_slot(P& p, G& g, Reason reason) {
   if (id < 0 || id >= s.most_procs) {
     fail(s, policy::Kind::queue, "named P {}, but the run has {} Ps", id, s.most_procs);
   }
-  // The Gs of a retired P go to one that is left.
-  for (int present = id;; present = id % s.procs()) {
+  // The Gs of a retired or parked P go to one that is in service.
+  for (int present = id;; present = (present < s.procs() ? present + 1 : present) % s.procs()) {
     P& target = *s.ps[present];
     std::unique_lock held(target.inbox.lock);
     if (target.inbox.closed) continue;
@@ -128,7 +136,7 @@ void push_next_slot(P& p, G& g, Reason reason) {
   HeldIdleLock held(s.idle_lock);
   queue.push(g);
   balance_free_gs(actor, queue);
-  if (P* p = take_idle(s, s.everyone(), held)) {
+  if (P* p = take_idle_to_wake(actor, s.everyone(), held)) {
     start_m(actor, {.p = p, .g = &queue.pop()}, std::move(held));
   } else {
     queue.publish();
@@ -155,16 +163,60 @@ void push(Actor& actor, G& g, Place place, Reason reason) {
   push_overflow(actor, {&one, 1}, reason);
 }
 
+[[gnu::noinline]] void stop_for_placed_g(Actor& actor, int id) {
+  Scheduler& s = actor.scheduler;
+  if (id < 0 || id >= s.most_procs) {
+    fail(s, policy::Kind::queue, "asked P {} to stop, but the run has {} Ps", id, s.most_procs);
+  }
+  ask_to_stop(actor, *s.ps[id]);
+}
+
+/// The rest of a batch goes to the P's local queue.
+void keep_rest_of_batch(P& p) {
+  if (p.in_transit.empty()) return;
+  keep_locally(p, p.in_transit);
+  // An M that was about to park may have missed these Gs on their way from one queue to the other.
+  if (p.audience != nullptr) announce(p, *p.audience, Reason::moved);
+}
+
+int batch_size(P& p, int queued) {
+  const int wanted = p.scheduler.policies.queue->batch(p.view(Counter::hook_queue_batch), queued);
+  return std::clamp(wanted, 1, queued);
+}
+
+[[gnu::noinline]] G* take_concurrently(P& p, policy::ConcurrentQueue& queue, int queued,
+                                       bool batch) {
+  policy::G* const first = queue.try_pop();
+  if (first == nullptr) return nullptr;
+  p.in_transit.clear();
+  for (int left = batch ? batch_size(p, queued) - 1 : 0; left > 0; --left) {
+    policy::G* const g = queue.try_pop();
+    if (g == nullptr) break;
+    p.in_transit.push_back(g);
+  }
+  keep_rest_of_batch(p);
+  return static_cast<G*>(first);
+}
+
 }  // namespace
 
 [[gnu::flatten]] Place make_runnable(Actor& actor, G& g, Reason reason) try {
   mark_runnable(actor, g, reason);
 
-  const Place place = actor.scheduler.policies.queue->place(actor.view(), g, reason);
+  const Place place =
+      actor.scheduler.policies.queue->place(actor.view(Counter::hook_queue_place), g, reason);
   push(actor, g, place, reason);
+  if (place.p_to_stop != none) [[unlikely]] {
+    stop_for_placed_g(actor, place.p_to_stop);
+  }
   return place;
 } catch (...) {
   fail_with_exception();  // The caller may be a G, which could catch it and go on without `g`.
+}
+
+void put_moved(Actor& actor, G& g, Place place) {
+  push(actor, g, place, Reason::moved);
+  if (place.p_to_stop != none) stop_for_placed_g(actor, place.p_to_stop);
 }
 
 G* wake_to_run_now(P& p, Counter found, G* g) {
@@ -189,16 +241,17 @@ G* take_next_slot(P& p) {
 
 G* take_shared(P& p, int index, bool batch) {
   LockedQueue& queue = shared_queue(p.scheduler, index);
-  if (queue.size() == 0) return nullptr;
+  const int queued = queue.size();
+  if (queued == 0) return nullptr;
+  if (queue.concurrent() != nullptr)
+    return take_concurrently(p, *queue.concurrent(), queued, batch);
   std::unique_lock held(queue.lock);
   return queue.held_size() > 0 ? &take_shared(p, queue, batch, held) : nullptr;
 }
 
 [[gnu::noinline]] G& take_shared(P& p, LockedQueue& queue, bool batch,
                                  std::unique_lock<detail::Lock>& held) {
-  const int size = queue.held_size();
-  const int count =
-      batch ? std::clamp(p.scheduler.policies.queue->batch(p.view(), size), 1, size) : 1;
+  const int count = batch && !queue.throttles() ? batch_size(p, queue.held_size()) : 1;
   G& first = queue.pop();
   p.in_transit.resize(count - 1);
   for (policy::G*& slot : p.in_transit) {
@@ -209,13 +262,7 @@ G* take_shared(P& p, int index, bool batch) {
   queue.publish();
   balance_free_gs(p, queue);
   held.unlock();
-
-  if (count > 1) {
-    keep_locally(p, p.in_transit);
-    // An M that was about to park may have missed these Gs on their way from one queue to the
-    // other.
-    if (p.audience != nullptr) announce(p, *p.audience, Reason::moved);
-  }
+  keep_rest_of_batch(p);
   return first;
 }
 
@@ -260,6 +307,44 @@ void balance_free_gs(Actor& actor, const LockedQueue& queue) {
     s.gs.balance(actor.free_gs);
 }
 
+policy::G* take_one_from(P& p) {
+  policy::G* g = nullptr;
+  if (p.local->stealable() > 0 && p.local->steal({&g, 1}) == 1) return g;
+  return take_one_from(p.inbox);
+}
+
+policy::G* take_one_from(LockedQueue& queue) {
+  if (queue.size() == 0) return nullptr;
+  if (queue.concurrent() != nullptr) return queue.concurrent()->try_pop();
+  const std::lock_guard held(queue.lock);
+  if (queue.held_size() == 0) return nullptr;
+  G& g = queue.pop();
+  queue.publish();
+  return &g;
+}
+
+std::vector<policy::G*> close_inbox(P& p) {
+  std::vector<policy::G*> gs;
+  const std::lock_guard held(p.inbox.lock);
+  p.inbox.closed = true;
+  while (p.inbox.held_size() > 0) gs.push_back(&p.inbox.pop());
+  p.inbox.publish();
+  return gs;
+}
+
+void open_inbox(P& p) {
+  const std::lock_guard held(p.inbox.lock);
+  p.inbox.closed = false;
+}
+
+void open_throttled_queues(Scheduler& s) {
+  for (const auto& queue : s.shared) {
+    if (!queue->throttles()) continue;
+    const std::lock_guard held(queue->lock);
+    queue->publish();
+  }
+}
+
 int queued(const P& p) {
   const int in_inbox = p.inbox.size();
   const int in_next_slot = p.next.load(std::memory_order_acquire) != nullptr ? 1 : 0;
@@ -283,7 +368,7 @@ bool has_work(const P& p) {
 bool has_stealable(const P& p) {
   if (p.inbox.size() > 0) return true;
   if (p.scheduler.next_slot_is_stealable && p.next.load() != nullptr) return true;
-  return p.local->size() > 0;
+  return p.local->stealable() > 0;
 }
 
 }  // namespace gmplab::core

@@ -13,6 +13,9 @@ namespace gmplab::core {
 /// Queues a G where the queue policy says, and wakes an M if one is needed. Returns what it said.
 policy::Place make_runnable(Actor& actor, G& g, policy::Reason reason);
 
+/// Queues a G that a tick has taken from another queue.
+void put_moved(Actor& actor, G& g, policy::Place place);
+
 /// Wakes a parked G that the P is going to run at once, without a queue. Null stays null.
 G* wake_to_run_now(P& p, Counter found, G* g);
 /// Puts a G that was stopped with the world into the P's next slot, whatever the policy.
@@ -38,6 +41,15 @@ void move_gs_to_overflow_queue(P& p);
 void balance_free_gs(Actor& actor, const LockedQueue& queue);
 
 // Any thread may call these.
+
+/// One G from the P's local queue or inbox, or from a shared queue; or null.
+policy::G* take_one_from(P& p);
+policy::G* take_one_from(LockedQueue& queue);
+/// Returns the Gs that were in it. Later ones go to another P.
+std::vector<policy::G*> close_inbox(P& p);
+void open_inbox(P& p);
+/// Lets throttled queues show the Gs whose time has come.
+void open_throttled_queues(Scheduler& s);
 
 /// The Gs in the P's inbox, next slot and local queue.
 int queued(const P& p);

@@ -28,11 +28,18 @@ std::uint64_t stream_of(Track track) {
   return firsts.at(static_cast<std::size_t>(track.kind)) + track.index;
 }
 
-std::vector<std::unique_ptr<LockedQueue>> make_shared_queues(const Scheduler& s) {
+std::vector<std::unique_ptr<LockedQueue>> make_shared_queues(Scheduler& s) {
   if (s.layout.shared_queues < 1) throw BadInput("a queue policy needs at least one shared queue");
   std::vector<std::unique_ptr<LockedQueue>> queues(s.layout.shared_queues);
   for (int i = 0; i < s.layout.shared_queues; ++i) {
-    queues[i] = std::make_unique<LockedQueue>(s.policies.queue->make_shared(i));
+    queues[i] = std::make_unique<LockedQueue>(s.policies.queue->make_shared(i),
+                                              s.policies.measures_waits, s.sysmon);
+  }
+  const bool is_ordinary = queues[0]->concurrent() == nullptr && !queues[0]->throttles();
+  if (!is_ordinary && (s.layout.lock_covers_idle_lists || s.layout.lock_covers_free_list)) {
+    throw BadInput(
+        "shared queue 0 throttles or synchronises itself, so the queue policy's layout must not "
+        "have its lock cover the idle lists or the free list");
   }
   return queues;
 }
@@ -117,7 +124,7 @@ Actor::Actor(Scheduler& scheduler, P* p, Track track)
       own_view(*this, p != nullptr ? track.index : none),
       log(scheduler.observer, track),
       random(scheduler.config.seed, first_stream + 3 * stream_of(track)),
-      delay_sampler(scheduler.settings.sample_period, 0,
+      delay_sampler(scheduler.policies.measures_waits ? 1 : scheduler.settings.sample_period, 0,
                     Random(scheduler.config.seed, first_stream + 3 * stream_of(track) + 1)),
       time_sampler(scheduler.settings.sample_period, timed_exactly,
                    Random(scheduler.config.seed, first_stream + 3 * stream_of(track) + 2)),
@@ -125,12 +132,16 @@ Actor::Actor(Scheduler& scheduler, P* p, Track track)
 
 P::P(Scheduler& scheduler, int id)
     : Actor(scheduler, this, {Track::Kind::p, id}),
-      has_listeners(!scheduler.policies.listeners.empty() || scheduler.policies.measures_run_time),
+      has_listeners(!scheduler.policies.listeners.empty() || scheduler.policies.measures_run_time ||
+                    scheduler.policies.watches_running_gs),
+      tally(id),
       slice(scheduler.policies.preempt->sets_slices()),
       timesheet(scheduler.observer, log,
                 Random(scheduler.config.seed, first_timesheet_stream + id)),
       id(id),
-      local(scheduler.policies.queue->make_local(id)) {}
+      local(scheduler.policies.queue->make_local(id)),
+      inbox(std::make_unique<policy::Fifo>(), scheduler.policies.measures_waits, scheduler.sysmon) {
+}
 
 Scheduler::Scheduler(const ResolvedConfig& config)
     : config(config),
@@ -148,7 +159,9 @@ Scheduler::Scheduler(const ResolvedConfig& config)
       gs(layout.lock_covers_free_list ? &shared.front()->lock : nullptr, settings.free_batch),
       stacks(config.settings),
       sysmon_actor(*this, nullptr, {Track::Kind::sysmon}),
+      dispatcher_actor(*this, nullptr, dispatcher_track),
       gate_actor(*this, nullptr, {Track::Kind::outside}),
+      ties(most_procs, policies.handoff->max_threads() - most_procs),
       outside_threads(config.outside_cpus),
       procs_(config.procs),
       peak_procs_(config.procs) {

@@ -28,9 +28,13 @@
 //   2. No wake-up is lost. If an idle P could take a queued G, then a P that reaches it is
 //      spinning, or a policy declined the wake-up.
 //
-// Locks are taken in this order: the gate, a shared queue or inbox, the idle lock. None of them
-// is held together with a timer heap's lock or a channel's. A select locks its channels in order of
-// their creation. A race's lock comes after all others.
+// Policies can also act. In a tick they may move Gs, park Ps and stop Gs (tick_actions.cpp), each
+// of which ends in the steps on the left above. A G that ignores a request to stop loses its P by
+// force (forced_stops.hpp).
+//
+// Locks are taken in this order: the service lock, the gate, a shared queue or inbox, the idle
+// lock. None of them is held together with a timer heap's lock or a channel's. A select locks its
+// channels in order of their creation. A race's lock comes after all others.
 //
 // state/ has the data: G, M, P and the parts of `Scheduler`. This folder has what threads do with
 // it, and api/ has the calls that programs make. The calls that every G makes are `flatten`ed: all
@@ -52,10 +56,17 @@
 #include "scheduler/state/resolved_config.hpp"
 #include "scheduler/state/sysmon_mailbox.hpp"
 #include "scheduler/state/thread_pool.hpp"
+#include "scheduler/state/ties.hpp"
 #include "scheduler/state/watcher.hpp"
 #include "scheduler/state/world_stop.hpp"
 
 namespace gmplab::core {
+
+/// Where the dispatcher runs: on no CPU if the run has none, and perhaps in the place of a P.
+struct DispatcherSeat {
+  int cpu = none;
+  int p = none;
+};
 
 /// The parts that one run's threads share. Each part keeps its own state private.
 struct alignas(platform::cache_line) Scheduler {
@@ -72,12 +83,24 @@ struct alignas(platform::cache_line) Scheduler {
 
   /// The group of all Ps.
   Group& everyone() const { return *groups.front(); }
+  /// Whether every P is idle or parked. Without the idle lock, the answer may be out of date.
+  bool every_p_rests() const { return everyone().idle.load() + idle.parked() == procs(); }
+  /// Calls `visit` with each actor that is not a P.
+  template <class Visit>
+  void for_each_other_actor(const AtRest& proof, Visit visit) const {
+    for (const Actor* actor : {&sysmon_actor, &dispatcher_actor, &gate_actor}) visit(*actor);
+    for (const auto& m : threads.ms(proof)) visit(m->self);
+    for (const auto& m : outside_threads.ms(proof)) visit(m->self);
+  }
   bool run_is_over() const { return sysmon.run_is_over(); }
   /// Node 0 for a CPU that is not part of the run.
   int node_of_cpu(int id) const {
     const Cpu* cpu = topology.find(id);
     return cpu != nullptr ? cpu->node : 0;
   }
+
+  /// It comes first because the queues refer to it.
+  SysmonMailbox sysmon;
 
   // These are fixed before the first M starts.
   const ResolvedConfig& config;
@@ -90,6 +113,7 @@ struct alignas(platform::cache_line) Scheduler {
   const int steal_passes;
   const bool next_slot_is_stealable;
   const bool steal_sorts_by_hold_back;
+  DispatcherSeat dispatcher_seat;
   const std::vector<std::unique_ptr<LockedQueue>> shared;
   std::vector<std::unique_ptr<P>> ps;
   std::vector<std::unique_ptr<Group>> groups;
@@ -102,14 +126,18 @@ struct alignas(platform::cache_line) Scheduler {
   Watcher watcher;
   ThreadPool threads;
   WorldStop world_stop;
-  SysmonMailbox sysmon;
+  Sleeper dispatcher;
 
   // These have locks of their own, or need none.
   Observer observer;
   GPool gs;
   StackPool stacks;
   Actor sysmon_actor;
+  Actor dispatcher_actor;
   Actor gate_actor;
+  Ties ties;
+  /// Held through each tick, and while the number of Ps changes. Only its holder parks or grants.
+  alignas(platform::cache_line) detail::Lock service_lock;
   OutsideThreads outside_threads;
   FirstError error;
   PollerTurns poller_turns;

@@ -5,6 +5,7 @@
 
 #include "scheduler/idle.hpp"
 #include "scheduler/marking.hpp"
+#include "scheduler/parked_ps.hpp"
 #include "scheduler/parking.hpp"
 #include "scheduler/polling.hpp"
 #include "scheduler/queues.hpp"
@@ -16,10 +17,11 @@
 namespace gmplab::core {
 namespace {
 
-/// Also tells the watchdog that this P is alive.
+/// Also tells the watchdog that this P is alive, and answers a request to choose again.
 std::uint32_t read_signal(P& p) {
+  constexpr std::uint32_t answered = P::ping | P::choose_again;
   const std::uint32_t signal = p.signal.load(std::memory_order_relaxed);
-  if ((signal & P::ping) != 0) p.signal.fetch_and(~P::ping);
+  if ((signal & answered) != 0) p.signal.fetch_and(~answered);
   return signal;
 }
 
@@ -29,10 +31,10 @@ bool try_to_spin(M& m) {
   if (p.state.peek() != P::State::searching) {
     p.state.store(P::State::searching, std::memory_order_relaxed);
     for (policy::Policy* listener : p.scheduler.policies.listeners) {
-      listener->on_out_of_work(p.view());
+      listener->on_out_of_work(p.view(Counter::hook_on_out_of_work));
     }
   }
-  if (!m.spinning && p.scheduler.policies.spin->may_spin(p.view())) {
+  if (!m.spinning && p.scheduler.policies.spin->may_spin(p.view(Counter::hook_spin_may_spin))) {
     count_spinner(p);
     begin_spinning(m);
   }
@@ -45,7 +47,7 @@ Found give_up_p(M& m) {
   Scheduler& s = p.scheduler;
   HeldIdleLock held(s.idle_lock);
   if (LockedQueue& global = *s.shared.front(); s.layout.lock_covers_idle_lists) {
-    if (global.held_size() > 0 && !s.world_stop.in_progress(held)) {
+    if (global.held_size() > 0 && !s.world_stop.in_progress(held) && !p.is_asked_to_park()) {
       p.counters.add(Counter::relooks_global);
       return counted(p, Counter::found_shared, &take_shared(p, global, /*batch=*/true, held));
     }
@@ -84,7 +86,9 @@ Found search(M& m, bool searched_nearby) {
     const std::uint32_t signal = read_signal(p);
     if ((signal & P::stop) != 0) break;
 
-    if ((signal & P::halt) == 0) {
+    if ((signal & P::park) != 0) {
+      evict_gs(m);  // A policy has taken the P out of service, and step 9 parks it.
+    } else if ((signal & P::halt) == 0) {
       if (const Found found = searched_nearby ? Found{} : search_nearby(p)) return found;
       // 6. Poll the network without waiting. Run the first G that is ready, and queue the others.
       if (poll_network(p)) {

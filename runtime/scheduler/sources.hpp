@@ -24,7 +24,8 @@ inline Found counted(P& p, Counter where, policy::G* g) {
 }
 
 inline Found take_overdue(P& p) {
-  const int queue = p.scheduler.policies.queue->overdue(p.view(), p.tick.peek());
+  const int queue =
+      p.scheduler.policies.queue->overdue(p.view(Counter::hook_queue_overdue), p.tick.peek());
   if (queue == none) return {};
   return counted(p, Counter::found_overdue, take_shared(p, queue, /*batch=*/false));
 }
@@ -45,7 +46,8 @@ inline Found take_from(P& p, policy::Place source) {
 
 inline Found take_from_sources(P& p) {
   using policy::Place;
-  const std::span<const Place> sources = p.scheduler.policies.queue->sources(p.view());
+  const std::span<const Place> sources =
+      p.scheduler.policies.queue->sources(p.view(Counter::hook_queue_sources));
   // Nearly every policy has Go's sources, which are quicker without the loop below.
   if (sources.data() == policy::usual_sources.data() &&
       sources.size() == policy::usual_sources.size()) [[likely]] {

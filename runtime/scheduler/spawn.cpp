@@ -22,6 +22,14 @@ namespace {
     throw BadInput(fmt::format("a G asks for node {}, but the nodes are 0 to {}", options.node,
                                s.topology.nodes() - 1));
   }
+  if (options.group < none || options.group >= max_groups) {
+    throw BadInput(fmt::format("a G asks for group {}, but the groups are 0 to {}", options.group,
+                               max_groups - 1));
+  }
+  if (options.weight != none && (options.weight < 1 || options.weight > max_weight)) {
+    throw BadInput(
+        fmt::format("a G asks for a weight of {}; it can be 1 to {}", options.weight, max_weight));
+  }
 }
 
 /// Rounds up. A size too large for the result becomes the largest, which no machine has either.
@@ -31,7 +39,8 @@ std::uint32_t whole_kib(std::size_t bytes) {
 
 }  // namespace
 
-G& create_g(Actor& actor, detail::ClosureSource function, const GoOptions* options, Site site) {
+G& create_g(Actor& actor, const G* spawner, detail::ClosureSource function,
+            const GoOptions* options, Site site) {
   Scheduler& s = actor.scheduler;
   if (options != nullptr) check(s, *options);
   G& g = s.gs.take(actor.free_gs);
@@ -48,7 +57,13 @@ G& create_g(Actor& actor, detail::ClosureSource function, const GoOptions* optio
   g.stack_kib = 0;
   g.preemptible = true;
   g.activity = Activity::running;
+  if (spawner != nullptr) {
+    g.group = spawner->group;
+    g.weight = spawner->weight;
+  }
   if (options != nullptr) {
+    if (options->group != none) g.group = static_cast<std::uint16_t>(options->group);
+    if (options->weight != none) g.weight = static_cast<std::uint16_t>(options->weight);
     g.wanted_p = static_cast<std::int16_t>(options->p);
     g.home_node = static_cast<std::int16_t>(options->node);
     g.priority = options->priority;
@@ -62,7 +77,8 @@ namespace {
 
 policy::Place spawn_on_p(detail::ClosureSource function, const GoOptions* options, Site site) {
   const ActivityScope scope(Activity::scheduling);
-  G& g = create_g(*current_m()->p, function, options, site);
+  const M& m = *current_m();
+  G& g = create_g(*m.p, m.g, function, options, site);
   P& p = *current_m()->p;  // Copying the function ran the program's code, which may have switched.
   p.counters.add(Counter::spawns);
   return make_runnable(p, g, policy::Reason::spawned);
@@ -75,7 +91,9 @@ policy::Place spawn_on_p(detail::ClosureSource function, const GoOptions* option
   // The checkpoint comes first. If it came last, a G that does nothing but start another like
   // itself would always leave that one in the next slot, and the local queue would never get a
   // turn.
-  pass_checkpoint(core::running_m("gmplab::go"));
+  core::M& m = core::running_m("gmplab::go");
+  const RuntimeCall call(&m);
+  pass_checkpoint(m);
   if (core::spawn_on_p(function, options, site).spawner_steps_back) step_back();
 }
 
@@ -89,7 +107,8 @@ bool detail::submit(ClosureSource function, const GoOptions& options, Site site)
   core::Actor* actor = caller.actor();
   if (actor == nullptr || actor->scheduler.run_is_over()) return false;
   const core::ActivityScope scope(core::Activity::scheduling);
-  core::G& g = create_g(*actor, function, &options, site);
+  const core::M* m = core::current_m();
+  core::G& g = create_g(*actor, m != nullptr ? m->g : nullptr, function, &options, site);
   actor->counters.add(core::Counter::spawns);
   actor->counters.add(core::Counter::submits);
   make_runnable(*actor, g, policy::Reason::submitted);

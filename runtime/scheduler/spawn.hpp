@@ -7,6 +7,8 @@
 namespace gmplab::core {
 
 /// A G that is in no queue yet. Throws BadInput for options that the run cannot meet.
-G& create_g(Actor& actor, detail::ClosureSource function, const GoOptions* options, Site site);
+/// It inherits its group and weight from `spawner`, unless that is null.
+G& create_g(Actor& actor, const G* spawner, detail::ClosureSource function,
+            const GoOptions* options, Site site);
 
 }  // namespace gmplab::core

@@ -15,7 +15,8 @@ namespace {
 using policy::Place;
 
 std::span<policy::G*> room_for_stolen(P& thief, const P& victim, int queued) {
-  const int amount = thief.scheduler.policies.steal->amount(thief.view(), victim.id, queued);
+  const int amount = thief.scheduler.policies.steal->amount(thief.view(Counter::hook_steal_amount),
+                                                            victim.id, queued);
   thief.in_transit.resize(std::clamp(amount, 1, queued));
   return thief.in_transit;
 }
@@ -23,7 +24,7 @@ std::span<policy::G*> room_for_stolen(P& thief, const P& victim, int queued) {
 // Each of these three leaves its Gs in the thief's `in_transit`, and returns how many.
 
 int steal_from_local_queue(P& thief, P& victim) {
-  while (const int queued = victim.local->size()) {
+  while (const int queued = victim.local->stealable()) {
     if (const int taken = victim.local->steal(room_for_stolen(thief, victim, queued))) return taken;
   }
   return 0;
@@ -45,7 +46,8 @@ int steal_from_next_slot(P& thief, P& victim) {
     // A G that has just woken another often parks right afterwards, and its own P then runs the
     // woken G. So the thief waits a moment before it takes that G away.
     if (victim.state.load(std::memory_order_relaxed) == P::State::running) {
-      const Duration wait = thief.scheduler.policies.steal->next_slot_wait(thief.view(), victim.id);
+      const Duration wait = thief.scheduler.policies.steal->next_slot_wait(
+          thief.view(Counter::hook_steal_next_slot_wait), victim.id);
       if (wait > Duration(0)) {
         const ActivityScope asleep(Activity::idle);
         platform::sleep(wait);
@@ -82,7 +84,7 @@ G* steal_from(P& thief, P& victim, Distance distance, bool last_pass) {
                   .detail = static_cast<std::uint8_t>(distance),
                   .p = victim.id,
                   .number = taken});
-  s.policies.steal->on_steal(thief.view(), victim.id, taken);
+  s.policies.steal->on_steal(thief.view(Counter::hook_steal_on_steal), victim.id, taken);
   G* newest = static_cast<G*>(thief.in_transit[taken - 1]);
   if (taken > 1) keep_locally(thief, std::span(thief.in_transit).first(taken - 1));
   return newest;
@@ -111,7 +113,7 @@ G* Thief::pass(P& p, int number, bool last) {
   bool tried_shared = s.layout.shared_queues == 1 && s.layout.lock_covers_idle_lists;
 
   for (int step = 0;; ++step) {
-    const int id = policy.victim(p.view(), number, step);
+    const int id = policy.victim(p.view(Counter::hook_steal_victim), number, step);
     if (id == none) break;
     if (id < 0 || id >= s.most_procs) {
       fail(s, policy::Kind::steal,
@@ -131,7 +133,7 @@ G* Thief::pass(P& p, int number, bool last) {
       count_attempt(p, distance);
       return has_stealable(victim);
     };
-    if (held_back(p, policy.hold_back(p.view(), id), has_work)) {
+    if (held_back(p, policy.hold_back(p.view(Counter::hook_steal_hold_back), id), has_work)) {
       if (saw_work_ != never && s.steal_sorts_by_hold_back) break;
     } else if (G* g = steal_from(p, victim, distance, last)) {
       return g;
@@ -143,7 +145,7 @@ G* Thief::pass(P& p, int number, bool last) {
 /// Tries the shared queues that the P reaches but that are not among its sources.
 G* Thief::take_from_other_shared(P& p) {
   policy::QueuePolicy& policy = *p.scheduler.policies.queue;
-  const std::span<const Place> sources = policy.sources(p.view());
+  const std::span<const Place> sources = policy.sources(p.view(Counter::hook_queue_sources));
   for (std::size_t i = 0; i < p.shared_queues.size(); ++i) {
     const int index = p.shared_queues[(p.id + i) % p.shared_queues.size()];
     const auto is_this_queue = [&](Place source) {
@@ -152,7 +154,8 @@ G* Thief::take_from_other_shared(P& p) {
     if (std::any_of(sources.begin(), sources.end(), is_this_queue)) continue;
 
     const auto has_work = [&] { return p.scheduler.shared[index]->size() > 0; };
-    if (held_back(p, policy.hold_back(p.view(), index), has_work)) continue;
+    if (held_back(p, policy.hold_back(p.view(Counter::hook_queue_hold_back), index), has_work))
+      continue;
     if (G* g = take_shared(p, index, /*batch=*/true)) {
       p.counters.add(Counter::found_other_shared);
       return g;
@@ -182,9 +185,12 @@ bool Thief::tries_again(M& m) {
   if (!holding_back_) {
     saw_work_ = never;
     if (first_failed_ == never) {
-      if (!p.scheduler.policies.spin->keep_spinning(p.view(), Duration(0))) return false;
+      if (!p.scheduler.policies.spin->keep_spinning(p.view(Counter::hook_spin_keep_spinning),
+                                                    Duration(0)))
+        return false;
       first_failed_ = Clock::now();
-    } else if (!p.scheduler.policies.spin->keep_spinning(p.view(), now() - first_failed_)) {
+    } else if (!p.scheduler.policies.spin->keep_spinning(p.view(Counter::hook_spin_keep_spinning),
+                                                         now() - first_failed_)) {
       return false;
     }
   }

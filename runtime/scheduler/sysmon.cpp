@@ -16,7 +16,13 @@ Sysmon::Sysmon(Scheduler& s, Time now)
       actor_(s.sysmon_actor),
       longest_sleep_(
           std::min(s.settings.sysmon_max_sleep, s.policies.preempt->sysmon_sleep_limit())),
-      watched_(s.most_procs) {
+      watched_(s.most_procs),
+      forced_stops_(s) {
+  if (!s.policies.tickers.empty() && s.dispatcher_seat.cpu == none) {
+    // In the place of a dispatcher, sysmon shares a CPU with a P, and must leave it time to run.
+    ticks_.emplace(actor_, s.policies.wants_dispatcher ? s.settings.sysmon_sleep : Duration(0),
+                   now);
+  }
   plan_round(now, /*alert=*/true);
 }
 
@@ -28,15 +34,22 @@ bool Sysmon::sleep(Time now, Time at_latest) {
     const Time woken = Clock::now();
     if (woken < next_round_) plan_round(woken, /*alert=*/true);
   }
-  s_.sysmon.sleep(wakes, std::min({next_round_, next_retry_, at_latest, s_.sysmon.wake_up_by(),
-                                   next_poll_or_cycle(now)}));
+  const Time other_duty = std::min({next_round_, next_retry_, at_latest, s_.sysmon.wake_up_by(),
+                                    next_poll_or_cycle(now), forced_stops_.next_look()});
+  const Time tick = ticks_ && !dozing_ ? ticks_->next() : never;
+  std::optional<platform::ExactTimers> exact;
+  if (tick != never) exact.emplace();  // The slack of any sleep could make it miss a tick.
+  s_.sysmon.sleep(wakes, std::min(tick, other_duty));
   return true;
 }
 
 void Sysmon::act(Time now) {
   if (now >= next_round_ && !doze_if_all_idle(now)) make_round(now);
+  forced_stops_.act(now);
+  if (ticks_ && !dozing_) ticks_->make_due(now);
   if (now >= s_.sysmon.wake_up_by()) {
     s_.sysmon.clear_wake_up();
+    open_throttled_queues(s_);
     wake_for_queued_work(actor_);
   }
   retry_threads(now);
@@ -63,12 +76,13 @@ void Sysmon::plan_round(Time now, bool alert) {
   next_round_ = now + sleep_;
 }
 
-/// If every P is idle, puts off the next round until a P is taken or the next timer is due.
+/// If every P is idle or parked, puts off the next round until a P is taken or the next timer is
+/// due.
 bool Sysmon::doze_if_all_idle(Time now) {
-  if (!dozing_ && s_.everyone().idle.load() != s_.procs()) return false;
+  if (!dozing_ && !s_.every_p_rests()) return false;
   const Time timer = next_timer(s_).when;
   const HeldIdleLock held(s_.idle_lock);
-  dozing_ = std::ssize(s_.idle.ps(held)) == s_.procs() && timer > now;
+  dozing_ = s_.every_p_rests() && timer > now;
   s_.sysmon.set_dozing(dozing_, held);
   if (dozing_) next_round_ = timer;
   return dozing_;
@@ -90,16 +104,20 @@ bool Sysmon::inspect(P& p, Time now) {
 
   const std::uint64_t tick = p.tick.load(std::memory_order_relaxed);
   slice.see(tick, now);
-  const bool expired = s_.policies.preempt->expired(actor_.view(), p.id, now - slice.since);
+  const bool expired = s_.policies.preempt->expired(actor_.view(Counter::hook_preempt_expired),
+                                                    p.id, now - slice.since);
   if (expired) {
     p.expired_tick.store(tick);
     p.signal.fetch_or(P::preempt);
   }
-  if (state != P::State::in_call) return false;
+  if (state == P::State::running) {
+    forced_stops_.watch(p, now);
+    return false;
+  }
 
   call.see(p.calls.load(std::memory_order_relaxed), now);
   const policy::Call seen{p.id, call.times, now - call.since, expired};
-  if (!s_.policies.handoff->retakes(actor_.view(), seen)) return false;
+  if (!s_.policies.handoff->retakes(actor_.view(Counter::hook_handoff_retakes), seen)) return false;
   if (!p.state.compare_exchange_strong(state, P::State::searching)) return false;
   p.counters.add(Counter::retakes);
   // The request to stop was meant for the G in the call, and must not hit the P's next G.

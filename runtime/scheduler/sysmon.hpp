@@ -1,15 +1,19 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
+#include "scheduler/forced_stops.hpp"
 #include "scheduler/scheduler.hpp"
+#include "scheduler/ticks.hpp"
 
 namespace gmplab::core {
 
 /// Sysmon looks after the Ps whose Ms cannot. In each of its rounds it asks Gs that have run for
-/// too long to stop, and takes Ps away from blocking calls. It sleeps longer between rounds while
-/// there is nothing to take, and dozes while every P is idle. It also asks again for refused
-/// threads, polls a neglected network, and forces collections. Its thread holds no P.
+/// too long to stop, and takes Ps away from blocking calls and from Gs that do not stop. It sleeps
+/// longer between rounds while there is nothing to take, and dozes while every P is idle. It also
+/// asks again for refused threads, polls a neglected network, forces collections, and makes the
+/// policies' ticks unless a dispatcher does. Its thread holds no P.
 class Sysmon {
  public:
   Sysmon(Scheduler& s, Time now);
@@ -48,6 +52,8 @@ class Sysmon {
   Actor& actor_;
   const Duration longest_sleep_;
   std::vector<Watched> watched_;
+  ForcedStops forced_stops_;
+  std::optional<Ticks> ticks_;
   Duration sleep_{0};
   std::int64_t rounds_without_retake_ = 0;
   Time next_round_ = never;

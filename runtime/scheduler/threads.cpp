@@ -10,13 +10,13 @@ namespace {
 
 void thread_main(M& m) {
   Scheduler& s = m.self.scheduler;
-  platform::set_thread_word(&m);
+  set_current_m(&m);
   try {
     run_gs(m, sleep_until_assigned(m));
   } catch (...) {
     fail_with_exception();
   }
-  platform::set_thread_word(nullptr);
+  set_current_m(nullptr);
 
   const HeldIdleLock held(s.idle_lock);
   s.threads.note_ended(held);
@@ -58,17 +58,14 @@ M* assign_m(Actor& actor, Assignment assignment, bool may_create, const HeldIdle
   return m;
 }
 
-/// Puts the M's thread on its P's CPUs, so that it wakes there. False if it cannot be started.
+/// Starts the M's thread on its P's CPUs, or moves it there. False if it cannot be started.
 bool prepare_thread(Actor& actor, M& m) {
-  const int binding = m.assignment.p->binding;
-  const CpuSet& cpus = actor.scheduler.bindings[binding];
   if (m.binding == none) {
-    if (!m.thread.start([&m] { thread_main(m); }, cpus)) return false;
-  } else if (m.binding != binding) {
-    m.thread.bind(cpus);
-    actor.counters.add(Counter::rebinds);
+    const int binding = m.assignment.p->binding;
+    if (!m.thread.start([&m] { thread_main(m); }, actor.scheduler.bindings[binding])) return false;
+    m.binding = binding;
   }
-  m.binding = binding;
+  move_thread_to_p(actor, m);
   return true;
 }
 
@@ -99,6 +96,13 @@ void start_m(Actor& actor, Assignment assignment, HeldIdleLock held) {
   m->assignment.for_timers ? ring_watcher(*m, M::assigned) : ring(*m, M::assigned);
 }
 
+void move_thread_to_p(Actor& actor, M& m) {
+  const int binding = m.assignment.p->binding;
+  if (std::exchange(m.binding, binding) == binding) return;
+  m.thread.bind(actor.scheduler.bindings[binding]);
+  actor.counters.add(Counter::rebinds);
+}
+
 void start_idle_ms(Scheduler& s) {
   const HeldIdleLock alone{AtRest()};  // No M looks at the scheduler before it is given a P.
   platform::Atomic<int> begun{0};
@@ -125,6 +129,35 @@ void start_idle_ms(Scheduler& s) {
   for (bool all_begun = false; !all_begun; platform::sleep(time_to_fall_asleep)) {
     all_begun = begun.load() == std::ssize(started);
   }
+}
+
+bool keep_spare_m(Actor& sysmon, const P& p) {
+  Scheduler& s = sysmon.scheduler;
+  HeldIdleLock held(s.idle_lock);
+  if (s.run_is_over() || !s.threads.waiting(held).empty()) return false;
+  if (!s.idle.ms(held).empty() || s.watcher.m(held) != nullptr) return true;
+  M* m = s.threads.add_m(s, s.policies.handoff->max_threads(), held);
+  if (m == nullptr) return false;
+  held.unlock();
+
+  const bool has_started = m->thread.start([m] { thread_main(*m); }, s.bindings[p.binding]);
+  held.lock();
+  if (!has_started) {
+    sysmon.counters.add(Counter::thread_failures);
+    s.threads.note_refused(*m, held);
+    s.sysmon.set_thread_refused(true);  // A P may have found no M meanwhile, because of this one.
+    return false;
+  }
+  m->binding = p.binding;
+  // A P may have begun to wait for an M meanwhile, or the run may have ended.
+  const std::optional<Assignment> waiting = s.threads.take_waiting(held);
+  if (s.run_is_over()) {
+    ring(*m, M::assigned);
+    return false;
+  }
+  s.idle.add(*m, held);
+  if (waiting) start_m(sysmon, *waiting, std::move(held));
+  return !waiting;
 }
 
 bool retry_refused_threads(Actor& sysmon) {
@@ -165,6 +198,7 @@ void stop_run(Scheduler& s, HeldIdleLock held) {
     ring(*m, M::assigned);
   }
   if (Network* network = s.network.get()) network->interrupt();
+  if (s.policies.wants_dispatcher) s.dispatcher.wake();
   s.sysmon.wake();
 }
 

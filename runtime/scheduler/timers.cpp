@@ -24,7 +24,7 @@ G* expire(detail::TimerNode& timer) {
 }
 
 /// True if a G was woken. `now` may be `never`, and is then read from the clock if it is needed.
-bool fire_due(P& firer, P& owner, Time& now) {
+bool fire_due(Actor& firer, P& owner, Time& now) {
   bool fired = false;
   while (true) {
     const Time earliest = owner.earliest_timer.load(std::memory_order_acquire);
@@ -71,6 +71,11 @@ void fire_own_and_retired_timers(P& p) {
   Time now = never;
   const Scheduler& s = p.scheduler;
   for (int id = p.id; id < s.most_procs; id += s.procs()) fire_due(p, *s.ps[id], now);
+}
+
+void fire_timers_of(Actor& firer, P& owner) {
+  Time now = never;
+  fire_due(firer, owner, now);
 }
 
 bool fire_all_timers(P& p) {

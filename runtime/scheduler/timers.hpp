@@ -34,6 +34,9 @@ NextTimer next_timer(Scheduler& s);
 /// and is not going to watch them itself.
 void watch_remaining_timers(Actor& actor);
 
+/// Fires the timers of `owner` that are due.
+void fire_timers_of(Actor& firer, P& owner);
+
 /// False if the timer has fired, or has been stopped already.
 bool disarm_timer(Scheduler& s, detail::TimerNode& timer);
 

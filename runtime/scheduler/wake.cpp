@@ -3,6 +3,7 @@
 #include "scheduler/idle.hpp"
 #include "scheduler/queues.hpp"
 #include "scheduler/threads.hpp"
+#include "scheduler/timers.hpp"
 
 namespace gmplab::core {
 namespace {
@@ -13,26 +14,38 @@ using policy::Wake;
 void wake_another(Actor& actor, Group& audience) {
   HeldIdleLock held(actor.scheduler.idle_lock);
   for (const Group* group = &audience; group != nullptr; group = group->wider) {
-    if (P* p = take_idle(actor.scheduler, *group, held)) {
+    if (P* p = take_idle_to_wake(actor, *group, held)) {
       count_spinner(*p);
       return start_m(actor, {.p = p, .spinning = true}, std::move(held));
     }
   }
 }
 
+/// Whether one of these Ps is awake, and so will see the new work before it goes idle: in its
+/// search, or in its second look. One that parks instead wakes another.
+bool has_awake_member(const Group& reachers, const Actor& actor) {
+  if (actor.p != nullptr && reachers.members[actor.p->id]) return true;
+  const int idle = reachers.idle.load();
+  return reachers.serving.load() > idle;
+}
+
+void note_declined(Actor& actor) {
+  actor.counters.add(Counter::wakes_declined);
+  if (actor.scheduler.settings.verify) actor.scheduler.wake_declined.store(true);
+}
+
 [[gnu::noinline]] void consult_and_wake(Actor& actor, Group& audience, policy::Reason reason) {
   Scheduler& s = actor.scheduler;
-  // The policy is asked only if the caller's own P reaches the queue. Otherwise a policy that
-  // declined to wake an M would strand the G.
-  const bool reaches = actor.p != nullptr && audience.widest().members[actor.p->id];
+  // If only idle Ps reach the work, a policy that declined to wake one would strand the G.
+  const bool is_a_choice = has_awake_member(audience.widest(), actor);
   const Wake by_default =
       reason == policy::Reason::polled ? Wake::always() : Wake::unless_spinning();
-  const Wake wake = reaches ? s.policies.spin->wake(actor.view(), reason) : by_default;
+  const Wake wake =
+      is_a_choice ? s.policies.spin->wake(actor.view(Counter::hook_spin_wake), reason) : by_default;
   if (wake.kind == Wake::Kind::unless_spinning) return wake_spinner(actor, audience);
   if (wake.kind == Wake::Kind::always) return wake_another(actor, audience);
 
-  actor.counters.add(Counter::wakes_declined);
-  if (s.settings.verify) s.wake_declined.store(true);
+  note_declined(actor);
   if (wake.kind == Wake::Kind::within) s.sysmon.request_wake_up_by(later(Clock::now(), wake.delay));
 }
 
@@ -74,7 +87,7 @@ void wake_spinner(Actor& actor, Group& audience) {
     if (!group->spinning.compare_exchange_strong(nobody, 1)) return;
 
     HeldIdleLock held(actor.scheduler.idle_lock);
-    if (P* p = take_idle(actor.scheduler, *group, held)) {
+    if (P* p = take_idle_to_wake(actor, *group, held)) {
       for (Group* other : p->groups) {
         if (other != group) other->spinning.fetch_add(1);
       }
@@ -117,7 +130,14 @@ void end_spinning(M& m, P& p) {
 }
 
 void wake_successor(P& p) {
-  for (Group* group : p.groups) wake_spinner(p, *group);
+  Scheduler& s = p.scheduler;
+  if (s.everyone().idle.load() == 0) return;
+  if (s.policies.spin->wakes_successor(p.view(Counter::hook_spin_wakes_successor))) {
+    for (Group* group : p.groups) wake_spinner(p, *group);
+    return;
+  }
+  note_declined(p);
+  watch_remaining_timers(p);  // The spinner may have been woken to do that.
 }
 
 }  // namespace gmplab::core

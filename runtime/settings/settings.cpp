@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <gmplab/settings.hpp>
 #include <stdexcept>
 #include <utility>
@@ -8,11 +9,10 @@ namespace gmplab {
 namespace {
 
 const Parameter& find(const std::vector<Parameter>& parameters, const std::string& key) {
+  const auto found = std::ranges::find(parameters, key, &Parameter::key);
+  if (found != parameters.end()) return *found;
   std::vector<std::string> keys;
-  for (const Parameter& parameter : parameters) {
-    if (parameter.key == key) return parameter;
-    keys.push_back(parameter.key);
-  }
+  std::ranges::transform(parameters, std::back_inserter(keys), &Parameter::key);
   reject_unknown("setting", key, keys);
 }
 

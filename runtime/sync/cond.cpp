@@ -21,12 +21,14 @@ void Cond::broadcast() {
 }
 
 void Cond::enter(detail::Candidate& waiter, detail::Race& race) {
+  const detail::RuntimeCall call;
   waiter.race = &race;
   const std::lock_guard held(lock_);
   waiters_.push_back(waiter);
 }
 
 void Cond::withdraw(detail::Candidate& waiter) {
+  const detail::RuntimeCall call;
   if (waiter.race->claim(0)) {
     const std::lock_guard held(lock_);
     return waiters_.remove(waiter);

@@ -14,6 +14,7 @@ void Latch::open() {
 }
 
 void Latch::wait(WaitReason reason) {
+  const RuntimeCall call;
   std::unique_lock held(lock_);
   if (is_open()) return;
   Waiter waiter;

@@ -17,7 +17,7 @@ bool worth_spinning(int tries) {
   const core::Scheduler& s = m->p->scheduler;
   if (tries >= s.settings.mutex_spins || s.config.cpus.size() == 1) return false;
   const int others_running =
-      s.procs() - 1 - s.everyone().idle.load() - s.everyone().spinning.load();
+      s.everyone().serving.load() - 1 - s.everyone().idle.load() - s.everyone().spinning.load();
   return others_running > 0 && queued(*m->p) == 0;
 }
 
@@ -50,6 +50,7 @@ bool Mutex::try_lock() {
 }
 
 [[gnu::noinline]] void Mutex::compete() {
+  const detail::RuntimeCall call;
   Attempt attempt;
   for (int tries = 0; !attempt.is_holder;) {
     std::uint32_t state = state_.load(std::memory_order_relaxed);

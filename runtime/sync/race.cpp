@@ -16,6 +16,7 @@ core::G* Race::finish() {
 
 int Race::wait(WaitReason reason, Time deadline) {
   if (deadline != never && deadline <= Clock::now() && claim(timed_out)) return timed_out;
+  const RuntimeCall call;
   core::P& p = *core::current_m()->p;
   core::Scheduler& s = p.scheduler;
   TimerNode timer{.race = this};

@@ -27,6 +27,7 @@ void RWMutex::enter(State holder) {
   detail::checkpoint_if_g();
   if (try_enter(holder)) return;
 
+  const detail::RuntimeCall call;
   detail::Waiter waiter;
   std::unique_lock held(lock_);
   State state = state_.load();

@@ -28,6 +28,7 @@ bool Semaphore::take(std::int64_t permits) {
 
 void Semaphore::acquire(std::int64_t permits) {
   detail::checkpoint_if_g();
+  const detail::RuntimeCall call;
   std::unique_lock held(lock_);
   if (take(permits)) return;
   Request request;
@@ -38,6 +39,7 @@ void Semaphore::acquire(std::int64_t permits) {
 
 bool Semaphore::try_acquire(std::int64_t permits) {
   detail::checkpoint_if_g();
+  const detail::RuntimeCall call;
   const std::lock_guard held(lock_);
   return take(permits);
 }

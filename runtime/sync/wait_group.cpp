@@ -24,6 +24,7 @@ void WaitGroup::add(std::int64_t count) {
 
 void WaitGroup::wait() {
   detail::checkpoint_if_g();
+  const detail::RuntimeCall call;
   // The lock is taken even at zero: the caller may destroy the group on return, so whoever is
   // releasing other waiters must have finished with it.
   std::unique_lock held(lock_);

@@ -25,11 +25,11 @@ std::pair<int, int> numbers_of(Track track) {
   constexpr int room = 10'000;
   if (track.kind == Track::Kind::p) return {ps_group, room + track.index};
   if (track.kind == Track::Kind::m) return {ms_group, 3 * room + track.index};
-  return {others_group, 2 * room + (track.kind == Track::Kind::sysmon ? 0 : 1)};
+  return {others_group, 2 * room + (track.kind == Track::Kind::sysmon ? 2 * track.index : 1)};
 }
 
 std::string name_of(Track track) {
-  if (track.kind == Track::Kind::sysmon) return "sysmon";
+  if (track.kind == Track::Kind::sysmon) return track.index == 0 ? "sysmon" : "dispatcher";
   if (track.kind == Track::Kind::outside) return "outside";
   return fmt::format("{} {}", track.kind == Track::Kind::p ? 'P' : 'M', int{track.index});
 }

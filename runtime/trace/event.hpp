@@ -29,6 +29,9 @@ struct Track {
   int index : 24 = 0;
 };
 
+/// A dispatcher is a second thread that, like sysmon, looks after the Ps and holds none.
+inline constexpr Track dispatcher_track = {Track::Kind::sysmon, 1};
+
 struct Event {
   /// Each kind lists the fields that it uses.
   enum class Kind : std::uint8_t {

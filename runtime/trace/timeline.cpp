@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <gmplab/policy/policy.hpp>
 #include <map>
 #include <optional>
@@ -221,6 +222,10 @@ void write_timeline(ChromeFile& file, const Tape::Recording& recording, int proc
   for (int id = 0; id < ms; ++id) file.name({Track::Kind::m, id});
   file.name({Track::Kind::sysmon});
   file.name({Track::Kind::outside});
+  const auto is_of_dispatcher = [](const Event& event) {
+    return event.track.kind == dispatcher_track.kind && event.track.index == dispatcher_track.index;
+  };
+  if (std::ranges::any_of(recording.events, is_of_dispatcher)) file.name(dispatcher_track);
 
   PTracks p_tracks(file, procs);
   MTracks m_tracks(file, ms);

@@ -66,3 +66,19 @@ gmplab_expect_caught(no-root-barrier ../gc/collector.cpp "${freed}" ${usual_runs
 
 gmplab_expect_caught(no-ready-flag ../net/socket.cpp
   "made [0-9]+ platform calls.*scenario.:.(echoes|read-deadlines|closes)" ${usual_runs})
+
+# Forced stops.
+set(confused "(not runnable|two Ms|is lost|two owners|crash|lost G|repeated G|exactly once|stall)")
+gmplab_expect_caught(no-claim-barrier forced_stops.cpp "${confused}"
+  --policy gmp --scenario tight-loops --seeds 30000)
+gmplab_expect_caught(shared-tally forced_stops.cpp "same value of a PerP" ${usual_runs})
+gmplab_expect_caught(deaf-p forced_stops.cpp "behind loops with no checkpoint"
+  --policy gmp --scenario stop/tight-loop --seeds 1)
+
+# Actions, which the usual runs take at random.
+gmplab_expect_caught(parks-last-p parked_ps.cpp "(is stranded|platform calls)" ${usual_runs})
+gmplab_expect_caught(parks-with-gs parked_ps.cpp "is stranded" ${usual_runs})
+gmplab_expect_caught(quiet-park idle.cpp "${stuck}" ${usual_runs})
+gmplab_expect_caught(quiet-grant parked_ps.cpp "${stuck}" ${usual_runs})
+gmplab_expect_caught(drops-taken tick_actions.cpp "no P will find it" ${usual_runs})
+gmplab_expect_caught(trusts-idle-ps wake.cpp "${stuck}" ${usual_runs})

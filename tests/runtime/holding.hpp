@@ -10,6 +10,7 @@ namespace gmplab::test {
 /// may have fewer CPUs than the run has Ps.
 template <class Done>
 void hold_p_until(Done done) {
+  const detail::RuntimeCall not_to_be_forced;
   for (int looks = 1; !done(); ++looks) {
     if (looks % 2000 == 0) std::this_thread::sleep_for(std::chrono::microseconds(20));
   }

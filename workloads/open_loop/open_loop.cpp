@@ -62,6 +62,7 @@ void OpenLoop::run() {
 
   Generators generators(*arrivals_, *ledger_, most_generators_, std::move(steps));
   generators.start(origin_);
+  on_start();
   if (socket) receive(*socket);
   generator_ = generators.wait();
   generator_.closed_at = closed_at_;

@@ -46,6 +46,10 @@ class OpenLoop : public Workload {
   Time origin() const { return origin_; }
   /// When the generator stopped waiting for the last requests, in the plan's time.
   Duration closed_at() const { return closed_at_; }
+  /// Whether it has by now.
+  bool is_closed() const { return closed_.load(); }
+  /// How many there are, warm-up included. Only after `prepare`.
+  std::int64_t requests() const { return ledger_->requests(); }
 
   /// Computes for `service`, unless the generator has stopped waiting. Returns `service`.
   Duration perform(Duration service) const {
@@ -54,6 +58,8 @@ class OpenLoop : public Workload {
   }
 
  private:
+  /// Called on the root G, once the generators have been started.
+  virtual void on_start() {}
   /// The options of the request's G, except for its P. Called ahead of its arrival, one call at a
   /// time.
   virtual GoOptions options_for(const Request& /*request*/) const { return {}; }
@@ -93,8 +99,9 @@ class OpenLoop : public Workload {
     finished_.local().fetch_add(1);
   }
 
-  /// It blocks without `blocking`, so that the P stands still too, as if the process were paused.
+  /// It keeps its P while it blocks, so that the P stands still too, as if the process were paused.
   void hold_through_stall() const {
+    const detail::RuntimeCall not_to_be_forced;
     const Duration now = elapsed();
     if (server_stall_.holds(now)) block_thread(server_stall_.end - now);
   }

@@ -7,7 +7,9 @@ def new(
     kind: Annotated[
         str,
         Argument(
-            metavar="KIND", help="queue, steal, spin, handoff, preempt, placement or workload."
+            metavar="KIND",
+            help="queue, steal, spin, handoff, preempt, placement, acting (a queue policy with a"
+            " tick) or workload.",
         ),
     ],
     name: Annotated[str, Argument(metavar="NAME", help="What to call it. The file is NAME.cpp.")],

@@ -9,6 +9,8 @@ from pathlib import Path
 
 _SECTIONS = {
     "Every policy": "policy.hpp",
+    "Actions": "actions.hpp",
+    "Places": "place.hpp",
     "Queue": "queue.hpp",
     "Steal": "steal.hpp",
     "Spin": "spin.hpp",

@@ -11,7 +11,7 @@ from .programs import registered
 
 _TEMPLATES = Path(__file__).with_name("templates")
 
-# For each kind of policy, a workload on which its decisions show.
+# For each template of a policy, a workload on which its decisions show.
 _SHOWN_BY = {
     "queue": "pipeline",
     "steal": "pipeline",
@@ -19,6 +19,7 @@ _SHOWN_BY = {
     "handoff": "syscalls",
     "preempt": "hog --measure lateness_p99_ns",
     "placement": "stencil",
+    "acting": "tenants --machine graviton3 --procs 4 --measure short_latency_p99_ns",
 }
 KINDS = (*_SHOWN_BY, "workload")
 
@@ -45,7 +46,8 @@ def _require_free(kind: str, name: str) -> None:
     if kind == "workload":
         rivals = {"workload": "workload"}
     else:
-        rivals = {kind: f"{kind} policy", "policy": "preset"}
+        key = "queue" if kind == "acting" else kind
+        rivals = {key: f"{key} policy", "policy": "preset"}
     for key, what in rivals.items():
         if (key, name) in taken:
             raise BadInputError(f"there is a {what} named '{name}' already; choose another name")

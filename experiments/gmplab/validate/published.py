@@ -85,12 +85,14 @@ def _from_milliseconds(times: Mapping[int, float]) -> dict[int, float]:
 # Of the requests 99.5% take 4 µs, and the others 10 ms. The real machine runs at 2 GHz.
 _PREEMPTING_SERVER = Request(
     "requests",
-    "shinjuku-like",
+    "global",
     "xeon-2s",
     20,
     {
         "placement": "compact",
+        "steal": "none",
         "spin": "always",
+        "preempt": "deadline",
         "preempt.slice": "30us",
         "workload.service": "bimodal",
         "workload.long_share": 0.005,

@@ -9,7 +9,8 @@ constexpr std::uint64_t interleavings_per_progress_seed = 100;
 
 std::vector<Progress> progress_scenarios() {
   std::vector<Progress> all;
-  for (const auto make : {starvation_scenarios, idleness_scenarios, blocking_scenarios}) {
+  for (const auto make :
+       {starvation_scenarios, idleness_scenarios, blocking_scenarios, stopping_scenarios}) {
     std::ranges::move(make(), std::back_inserter(all));
   }
   return all;

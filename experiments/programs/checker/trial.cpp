@@ -6,6 +6,7 @@
 
 #include "checker/evidence/ledger.hpp"
 #include "checker/guards/guard.hpp"
+#include "checker/meddler.hpp"
 
 namespace gmplab::check {
 namespace {
@@ -67,13 +68,18 @@ bool allows(const Parameter& parameter, const std::string& value) {
 }
 
 /// Makes rare paths common: overflows, the fairness check, preemption, the thread cap, collections.
-std::map<std::string, std::vector<std::string>> stressful_values(const Config& config) {
+std::map<std::string, std::vector<std::string>> stressful_values(const Config& config,
+                                                                 bool needs_short_slices) {
   return {
       {"queue.ring", {"2", "4", "4", "256"}},
       // The exchange that fills a next slot is a barrier, and would hide a missing one.
       {"queue.next_slot", {"true", "false"}},
       // Not 2: a mark worker could then fall in step and take every one of the local queue's turns.
       {"queue.global_interval", {"5", "61"}},
+      {"queue.cells", {"2", "4", "64"}},
+      {"queue.block", {"1", "2", "8"}},
+      {"queue.period", {"2us", "20us"}},
+      {"queue.patience", {"5us", "10ms"}},
       {"queue.hold_back", {"0ns", "2us"}},
       {"steal.passes", {"1", "1", "4"}},
       {"steal.next_slot_wait", {"0ns", "3us"}},
@@ -81,7 +87,10 @@ std::map<std::string, std::vector<std::string>> stressful_values(const Config& c
       {"spin.time", {"2us"}},
       {"handoff.max_threads",
        {std::to_string(std::max(config.procs, config.most_procs) + 1), "10000"}},
-      {"preempt.slice", {"200us", "10ms"}},
+      {"preempt.slice", {"200us", needs_short_slices ? "50us" : "10ms"}},
+      {"preempt.longest", {"200us", needs_short_slices ? "50us" : "100ms"}},
+      {"preempt.force_after", {"1us", needs_short_slices ? "20us" : "1ms"}},
+      {"sysmon.max_sleep", {needs_short_slices ? "50us" : "10ms"}},
       {"preempt.checkpoints", {"2", "128"}},
       {"preempt.work_step", {"20us"}},
       {"poller.relay", {"true", "false"}},
@@ -98,7 +107,7 @@ std::map<std::string, std::vector<std::string>> stressful_values(const Config& c
 }
 
 /// Chooses random values for parameters, except those that the user or the preset has set.
-void vary_parameters(Config& config, Dice& dice) {
+void vary_parameters(Config& config, const Interleaving& scenario, Dice& dice) {
   const Overrides fixed = given(config);
   const auto vary = [&](const Parameter& parameter, const std::vector<std::string>& values) {
     const std::string value = dice.among(values);
@@ -113,7 +122,7 @@ void vary_parameters(Config& config, Dice& dice) {
     if (parameter.type == Parameter::Type::choice) vary(parameter, parameter.choices);
   }
   std::ranges::move(policy::core_parameters(), std::back_inserter(parameters));
-  for (const auto& [key, values] : stressful_values(config)) {
+  for (const auto& [key, values] : stressful_values(config, scenario.needs_short_slices)) {
     const auto parameter = std::ranges::find(parameters, key, &Parameter::key);
     if (parameter != parameters.end()) vary(*parameter, values);
   }
@@ -125,6 +134,7 @@ void add_faults(Overrides& settings, Dice& dice) {
   settings.emplace("machine.longest_delay", dice.among({"1us", "30us", "1ms"}));
   settings.emplace("machine.store_buffers", dice.one_in(4) ? "false" : "true");
   settings.emplace("machine.budget.events", "20000000");
+  settings.emplace("stack.arena", "8MiB");  // A small one is quicker to simulate.
   if (dice.one_in(4)) settings.emplace("machine.fault.thread_start", "0.4");
   if (dice.one_in(4)) settings.emplace("machine.fault.spurious_wake", "0.3");
   if (dice.one_in(4)) settings.emplace("machine.fault.late_timer", "300us");
@@ -172,8 +182,11 @@ Trial::Trial(Config asked, const Interleaving& scenario)
     config.procs = dice.among<int>({1, 2, 2, 2, 3, 3, 4, 4});
     if (dice.one_in(4)) config.most_procs = 4;
   }
-  if (config.policy.empty()) draw_scheduler(config, dice);
-  vary_parameters(config, dice);
+  if (config.policy.empty()) {
+    draw_scheduler(config, dice);
+    has_meddler = dice.one_in(3);
+  }
+  vary_parameters(config, scenario, dice);
   add_faults(config.settings, dice);
 
   root = [scenario, seed = config.seed] {
@@ -195,6 +208,9 @@ Trial::Trial(Config asked, const Progress& scenario)
   // These runs have long waits. Longer pauses fill them with fewer searches, which saves host time.
   config.settings.emplace("machine.cpu.pause", "1us");
   config.settings.emplace("machine.budget.events_per_dispatch", "20000000");
+  if (!scenario.needs_exact_ticks) {
+    config.settings.emplace("ticks.shortest", to_string(turn_for(config) / 10));
+  }
   if (scenario.needs_spare_ps) {
     // Likewise for an M that sees a G which it cannot get: it never pauses, but it does fence.
     config.settings.emplace("machine.cpu.fence", "5us");
@@ -209,6 +225,7 @@ Trial::Trial(Config asked, const Progress& scenario)
 TrialResult Trial::run() const {
   return isolate([this] {
     guard_policies();
+    if (has_meddler) add_meddler(Random(config.seed, 3));
     HookCall::set_traps();
     Config watched = config;
     watched.on_stall = conclude_stalled;

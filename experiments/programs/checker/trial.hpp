@@ -25,6 +25,8 @@ struct Trial {
   std::string name;
   Config config;
   std::function<void()> root;
+  /// Only a trial that chooses its own scheduler may have one. See meddler.hpp.
+  bool has_meddler = false;
 };
 
 /// The registered policies that a configuration names. It runs none of their code.

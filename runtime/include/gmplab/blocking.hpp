@@ -1,5 +1,6 @@
 #pragma once
 
+#include <gmplab/detail/runtime_call.hpp>
 #include <gmplab/errno.hpp>
 #include <gmplab/go.hpp>
 #include <utility>
@@ -17,6 +18,7 @@ class BlockingCall {
   ~BlockingCall();
 
  private:
+  RuntimeCall call_;
   bool outermost_;
 };
 

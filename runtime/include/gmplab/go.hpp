@@ -13,6 +13,10 @@ namespace gmplab {
 /// For a P or a node: no particular one.
 inline constexpr int none = -1;
 
+/// The limits of `GoOptions::group` and `GoOptions::weight`.
+inline constexpr int max_groups = 1024;
+inline constexpr int max_weight = 10'000;
+
 /// The queue policy decides what to make of all but `stack_size`.
 struct GoOptions {
   /// The P that the G should start on.
@@ -24,6 +28,11 @@ struct GoOptions {
   AnyTime deadline = never;
   /// In bytes; 0 for the run's `stack.size`.
   std::size_t stack_size = 0;
+  /// The tenant or class of work that the G belongs to, from 0. Otherwise it is the spawner's, or
+  /// 0.
+  int group = none;
+  /// Its group's share of the CPU against that of others, from 1. Otherwise the spawner's, or 1.
+  int weight = none;
 };
 
 /// Where a G was spawned, for reports.
@@ -83,8 +92,15 @@ void checkpoint();
 void sleep_for(AnyDuration time);
 void sleep_until(AnyTime deadline);
 
+/// Ties the G to its thread until as many calls of `unlock_os_thread`, or until it ends. It runs on
+/// no other thread meanwhile, and no other G runs on this one. Throws std::runtime_error if that
+/// would leave fewer threads than Ps under `handoff.max_threads`.
+void lock_os_thread();
+/// Does nothing for a G that is not locked.
+void unlock_os_thread();
+
 std::uint64_t current_g_id();
-/// The P that runs the caller, until its next call of the runtime.
+/// The P that runs the caller. That can change at any moment, so keep tallies in a `PerP`.
 int current_p();
 /// The NUMA node of the CPU that the caller is on.
 int current_node();

@@ -4,10 +4,14 @@
 
 #include <gmplab/atomic.hpp>
 #include <gmplab/errors.hpp>
+#include <gmplab/policy/actions.hpp>
 #include <gmplab/policy/bases/capped_handoff.hpp>
+#include <gmplab/policy/bases/dispatched_queues.hpp>
+#include <gmplab/policy/bases/forcing_preempt.hpp>
 #include <gmplab/policy/bases/inbox_queues.hpp>
 #include <gmplab/policy/bases/local_queues.hpp>
 #include <gmplab/policy/bases/one_queue.hpp>
+#include <gmplab/policy/bases/ranked_queue.hpp>
 #include <gmplab/policy/bases/tunable_spin.hpp>
 #include <gmplab/policy/bases/tunable_steal.hpp>
 #include <gmplab/policy/deque.hpp>

@@ -1,14 +1,21 @@
+#include <fcntl.h>
+#include <fmt/format.h>
 #include <pthread.h>
 #include <sched.h>
+#include <unistd.h>
 
+#include <array>
 #include <cerrno>
+#include <ctime>
 #include <gmplab/platform/thread.hpp>
 #include <mutex>
 #include <new>
+#include <string_view>
 #include <utility>
 
 #include "platform/linux/affinity.hpp"
 #include "platform/linux/signal_stack.hpp"
+#include "platform/native/hold.hpp"
 
 [[gnu::used]] constinit thread_local void* gmplab_thread_word = nullptr;
 
@@ -18,8 +25,10 @@ struct Thread::Handle {
   static void* run(void* argument) noexcept {
     Handle& self = *static_cast<Handle*>(argument);
     const SignalStack::Use use(self.signal_stack);
+    self.kernel_id = gettid();
+    self.hold.accept_on_this_thread();
     std::exchange(self.body, nullptr)();
-    const std::lock_guard hold(self.mutex);
+    const std::lock_guard held(self.mutex);
     self.ended = true;
     return nullptr;
   }
@@ -30,7 +39,7 @@ struct Thread::Handle {
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setaffinity_np(&attributes, mask.bytes(), mask.data());
-    const std::lock_guard hold(mutex);
+    const std::lock_guard held(mutex);
     int error = pthread_create(&id, &attributes, run, this);
     pthread_attr_destroy(&attributes);
     // The CPUs may be offline, or a sandbox may forbid binding. Then the thread runs unbound.
@@ -40,6 +49,8 @@ struct Thread::Handle {
 
   std::function<void()> body;
   SignalStack signal_stack;
+  Hold hold;
+  pid_t kernel_id = 0;
   /// Guards `id` and `ended`. Asked to bind a thread that has ended, glibc binds the caller.
   std::mutex mutex;
   pthread_t id{};
@@ -65,7 +76,7 @@ bool Thread::start(std::function<void()> body, const CpuSet& cpus) {
 
 void Thread::bind(const CpuSet& cpus) {
   const AffinityMask mask(cpus);
-  const std::lock_guard hold(handle_->mutex);
+  const std::lock_guard held(handle_->mutex);
   if (!handle_->ended) pthread_setaffinity_np(handle_->id, mask.bytes(), mask.data());
 }
 
@@ -73,6 +84,32 @@ void Thread::join() {
   if (!handle_) return;
   pthread_join(handle_->id, nullptr);
   handle_.reset();
+}
+
+Duration Thread::cpu_time() const {
+  clockid_t clock{};
+  timespec time{};
+  const std::lock_guard held(handle_->mutex);
+  if (pthread_getcpuclockid(handle_->id, &clock) == 0) clock_gettime(clock, &time);
+  return std::chrono::seconds(time.tv_sec) + Duration(time.tv_nsec);
+}
+
+bool Thread::is_runnable() const {
+  std::array<char, 64> text{};
+  fmt::format_to(text.data(), "/proc/self/task/{}/stat", handle_->kernel_id);
+  const int file = open(text.data(), O_RDONLY | O_CLOEXEC);
+  if (file < 0) return true;
+  const ssize_t length = read(file, text.data(), text.size());
+  close(file);
+  // The line begins "ID (NAME) STATE", and a name has at most 15 characters of any kind.
+  const std::string_view line(text.data(), std::max<ssize_t>(length, 0));
+  const std::size_t end_of_name = line.rfind(')');
+  return end_of_name == std::string_view::npos || line.substr(end_of_name).starts_with(") R");
+}
+
+void Thread::hold_while(const Atomic<std::uint32_t>& word, std::uint32_t value) {
+  const std::lock_guard held(handle_->mutex);
+  handle_->hold.request(handle_->id, word, value);
 }
 
 void bind(const CpuSet& cpus) {

@@ -146,7 +146,8 @@ void Simulation::stall(const Program& program, const std::string& reason) {
   const bool drains_first = drains && chance.below(2) == 0;
   if (drains_first) commit_oldest_store();
   spend(model.tester.random_interleaving ? chance.delay() : 0);
-  if (drains && !drains_first) commit_oldest_store();
+  // Another thread may have emptied the buffer meanwhile, with `drain_all`.
+  if (drains && !drains_first && !running_->buffer.empty()) commit_oldest_store();
 }
 
 Fiber& Simulation::create(std::function<void()> body, std::vector<int> allowed, Tick when) {
@@ -215,7 +216,17 @@ void Simulation::block(Tick until) {
   suspend();
 }
 
+void Simulation::hold(Fiber& thread) {
+  thread.rested_before_hold = thread.resting;
+  set_resting(thread, true);
+  kernel.hold(thread, now_);
+}
+
 void Simulation::wake(Fiber& thread, Tick delay) {
+  if (thread.is_held) {
+    set_resting(thread, thread.resting && thread.rested_before_hold);
+    return kernel.release(thread, now_);
+  }
   if (thread.state != Fiber::State::blocked) return;
   set_resting(thread, false);
   thread.clock = std::min(thread.clock, now_ + delay + model.kernel.wake_latency);
@@ -295,6 +306,12 @@ void Simulation::give_up(std::string reason) {
 
 [[gnu::noinline]] void Simulation::commit_oldest_store() {
   use(running_->buffer.commit_oldest(), Access::write);
+}
+
+void Simulation::drain_all() {
+  for (std::optional<Fiber>& thread : threads_) {
+    while (thread && !thread->buffer.empty()) use(thread->buffer.commit_oldest(), Access::write);
+  }
 }
 
 void Simulation::set_resting(Fiber& thread, bool resting) {

@@ -165,8 +165,10 @@ class Simulation {
 
   /// The caller leaves its CPU until `until`, or until `wake`.
   void block(Tick until);
-  /// Makes a blocked thread runnable, as if the call were made `delay` from now.
+  /// Makes a blocked or held thread runnable, as if the call were made `delay` from now.
   void wake(Fiber& thread, Tick delay = 0);
+  /// Stops another thread where it is, until `wake`.
+  void hold(Fiber& thread);
 
   /// The caller busy-waits until `until`, or until the line of `word` is written. Unless `until` is
   /// a `deadline`, it is postponed by any time for which the kernel takes the caller's CPU away.
@@ -201,6 +203,8 @@ class Simulation {
   void drain() {
     while (!running_->buffer.empty()) commit_oldest_store();
   }
+  /// The same for every thread.
+  void drain_all();
 
   void add_resident(std::int64_t bytes);
   std::int64_t resident() const { return resident_; }

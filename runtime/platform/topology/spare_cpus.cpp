@@ -27,9 +27,11 @@ std::optional<Cpu> last_cpu(const Topology& topology, Wanted wanted) {
 
 }  // namespace
 
+double procs_within(double quota) { return std::max(2.0, std::ceil(quota)); }
+
 CpuSet take_spare_cpus(const Topology& topology, CpuSet& cpus, int procs, bool may_shrink,
                        std::optional<double> quota) {
-  if (quota && procs > std::max(2.0, std::ceil(*quota))) return {};
+  if (quota && procs > procs_within(*quota)) return {};
   const int affordable = quota ? static_cast<int>(*quota) - procs : most_generators;
   const int wanted = std::clamp(std::min(procs / ps_per_generator, affordable), 1, most_generators);
   const auto is_in_run = [&](const Cpu& cpu) { return std::ranges::binary_search(cpus, cpu.id); };

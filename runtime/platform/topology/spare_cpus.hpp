@@ -5,6 +5,9 @@
 
 namespace gmplab::platform {
 
+/// The most Ps that a quota of this many CPUs can keep busy. As in Go, it is at least two.
+double procs_within(double quota);
+
 /// `Machine::reserve_outside`, for a machine that has only its own CPUs to give.
 ///
 /// A generator spins, which would slow its SMT sibling, so each gets a whole core. There is one for

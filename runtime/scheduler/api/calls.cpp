@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <gmplab/go.hpp>
+#include <gmplab/per_p.hpp>
 #include <gmplab/work.hpp>
 #include <stdexcept>
 
@@ -24,7 +25,11 @@ namespace {
 
 }  // namespace
 
-[[gnu::flatten]] void yield() { depart(running_m("gmplab::yield"), {Departure::Kind::yield}); }
+[[gnu::flatten]] void yield() {
+  M& m = running_m("gmplab::yield");
+  const detail::RuntimeCall call(&m);
+  depart(m, {Departure::Kind::yield});
+}
 
 [[gnu::noinline]] void detail::step_back() {
   if (M* m = core::m_if_running()) depart(*m, {Departure::Kind::step_back});
@@ -38,6 +43,7 @@ void checkpoint() { pass_checkpoint(running_m("gmplab::checkpoint")); }
 
 void work(AnyDuration time) {
   M* m = &running_m("gmplab::work");
+  const detail::RuntimeCall call(m);
   while (true) {
     const Duration step = std::min<Duration>(time, m->p->slice.work_step(m->g->preemptible));
     time -= step - platform::burn(step, m->p->signal);
@@ -62,13 +68,15 @@ detail::Waiter::Waiter() : g(running_m("waiting").g) {}
 
 [[gnu::flatten]] void detail::Baton::wait(WaitReason reason) {
   M& m = running_m("waiting");
+  const RuntimeCall call(&m);
   m.g->waits_for = reason;
   depart(m, {.kind = Departure::Kind::await_baton, .baton = this});
 }
 
 [[gnu::noinline, gnu::flatten]] void detail::ready(core::G& g) {
-  const M* m = core::current_m();
+  M* m = core::current_m();
   if (m == nullptr || m->p == nullptr) return ready_without_p(g);
+  const RuntimeCall call(m);
   core::P& p = *m->p;
   const core::Activity before = p.timesheet.activity();
   p.timesheet.turn_to(core::Activity::scheduling);
@@ -81,7 +89,13 @@ std::uint64_t current_g_id() {
   return (m != nullptr && m->g != nullptr ? m : &running_m("gmplab::current_g_id"))->g->id;
 }
 
-int current_p() { return running_m("gmplab::current_p").p->id; }
+int current_p() {
+  M& m = running_m("gmplab::current_p");
+  const detail::RuntimeCall call(&m);
+  return m.p->id;
+}
+
+int detail::current_tally() { return running_m("gmplab::PerP::local").tally; }
 
 int current_node() {
   return running_m("gmplab::current_node").self.scheduler.node_of_cpu(platform::current_cpu());

@@ -10,11 +10,10 @@ namespace {
 
 using core::SpareBlocks;
 
-/// Null if the caller holds no P, or a block is too small.
+/// Null if the caller is no M, or a block is too small.
 SpareBlocks* spares_for(std::size_t size) {
-  const core::M* m = core::current_m();
-  return m != nullptr && m->p != nullptr && size <= SpareBlocks::block_size ? &m->p->blocks
-                                                                            : nullptr;
+  core::M* m = core::current_m();
+  return m != nullptr && size <= SpareBlocks::block_size ? &m->blocks : nullptr;
 }
 
 }  // namespace

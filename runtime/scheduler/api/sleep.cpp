@@ -12,6 +12,7 @@ namespace gmplab {
 namespace {
 
 void park_until(core::M& m, Time deadline) {
+  const detail::RuntimeCall call(&m);
   detail::TimerNode timer{.g = m.g};
   m.g->waits_for = detail::WaitReason::sleep;
   depart(m, {.kind = core::Departure::Kind::sleep, .timer = &timer, .when = deadline});
@@ -32,7 +33,9 @@ void sleep_until(AnyTime deadline) {
 }
 
 void Timer::arm(Time when, detail::ClosureSource function, Site site) {
-  node_.g = &create_g(*core::running_m("gmplab::Timer").p, function, nullptr, site);
+  core::M& caller = core::running_m("gmplab::Timer");
+  const detail::RuntimeCall call(&caller);
+  node_.g = &create_g(*caller.p, caller.g, function, nullptr, site);
   node_.g->waits_for = detail::WaitReason::timer;
   core::M& m = *core::current_m();
   arm_timer(*m.p, node_, when);

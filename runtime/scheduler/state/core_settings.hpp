@@ -21,6 +21,7 @@ struct CoreSettings {
         sysmon_sleep(settings.duration("sysmon.sleep")),
         sysmon_max_sleep(settings.duration("sysmon.max_sleep")),
         sysmon_patience(settings.count("sysmon.patience")),
+        shortest_tick(settings.duration("ticks.shortest")),
         stall_after(settings.duration("stall.after")),
         deadlock_after(settings.duration("stall.deadlock")),
         poll_period(settings.duration("sysmon.poll")),
@@ -40,6 +41,7 @@ struct CoreSettings {
   Duration sysmon_sleep;
   Duration sysmon_max_sleep;
   int sysmon_patience;
+  Duration shortest_tick;
   Duration stall_after;
   Duration deadlock_after;
   Duration poll_period;

@@ -12,12 +12,17 @@
 
 namespace gmplab::core {
 
+struct M;
+
 /// What a G needs only once it has run. It lies at the top of the G's own stack.
 struct Frame {
   Context context;
   Stack stack;
   /// Its `GLocal` values, newest first.
   detail::Local* locals = nullptr;
+  /// While the G `is_tied`: to which M, and whether that is because it was stopped by force.
+  M* tied_m = nullptr;
+  bool is_displaced = false;
 };
 
 /// A goroutine. It belongs to one thread, queue or wait list at a time. Passing it on always goes
@@ -35,24 +40,35 @@ struct alignas(platform::cache_line) G : policy::G {
 
   State state = State::free;
   detail::WaitReason waits_for{};
-  int line = 0;
   /// In a shared queue: a G a few places behind this one, to prefetch as this one leaves; or null.
   const G* follower = nullptr;
 
   const char* file = nullptr;
   /// Null until the G first runs.
   Frame* frame = nullptr;
-  /// When it became runnable, if this wait has been sampled for the run delay; else `never`.
-  Time runnable_since = never;
+  /// When it became runnable, if this wait is being timed; else `never`. A policy's thread may read
+  /// it at any moment, which is safe because the memory of a G is never freed during a run.
+  platform::Atomic<Time> runnable_since{never};
+  int line = 0;
   /// 0 for the run's `stack.size`.
   std::uint32_t stack_kib = 0;
-  std::int16_t last_node = none;
+
+  // These take the place of one pointer, which aligns the bytes of `function`.
+  alignas(std::max_align_t) std::int16_t last_node = none;
+  /// Whether only one M can run it. See tied.hpp.
+  bool is_tied = false;
   /// A G that is not preemptible still stops when the world does, and at the end of the run.
   bool preemptible = true;
   /// What the time that it runs counts as in the time split.
   Activity activity = Activity::running;
+
   detail::Closure function;
 };
+
+/// `never` for null.
+inline Time runnable_since(const policy::G* g) {
+  return g != nullptr ? static_cast<const G*>(g)->runnable_since.load() : never;
+}
 
 static_assert(sizeof(G) <= 192, "this is all that a queued G costs");
 

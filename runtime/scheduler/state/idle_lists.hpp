@@ -60,10 +60,42 @@ class alignas(platform::cache_line) IdleLists {
     if (former != ms_.rend()) std::rotate(ms_.rbegin(), former, std::next(former));
   }
 
+  /// Nothing wakes a parked P, so it is in no group's count of idle Ps.
+  void add_parked(P& p, const HeldIdleLock& /*held*/) {
+    p.state.store(P::State::parked);
+    empty_ps_.set(p.id);
+    parked_ps_.set(p.id);
+    parked_.fetch_add(1);
+  }
+  /// False if the P is not parked.
+  bool take_parked(P& p, const HeldIdleLock& /*held*/) {
+    if (!parked_ps_.has(p.id)) return false;
+    p.state.store(P::State::searching);
+    empty_ps_.clear(p.id);
+    parked_ps_.clear(p.id);
+    parked_.fetch_sub(1);
+    return true;
+  }
+  // Any thread may call these two.
+  int parked() const { return parked_.load(); }
+  template <class Visit>
+  void for_each_parked(int most_procs, Visit visit) const {
+    parked_ps_.for_each(most_procs, visit);
+  }
+
+  /// The numbers of the idle Ps in `members`, latest last. It is valid until the next call.
+  std::span<const int> numbers_of_ps(const PSet& members, const HeldIdleLock& /*held*/) {
+    numbers_.clear();
+    for (const P* p : ps_) {
+      if (members[p->id]) numbers_.push_back(p->id);
+    }
+    return numbers_;
+  }
+
   std::span<P* const> ps(const Unchanging& /*proof*/) const { return ps_; }
   std::span<M* const> ms(const Unchanging& /*proof*/) const { return ms_; }
 
-  /// The Ps that are idle or retired, and so have nothing to steal. Any thread may ask.
+  /// The Ps that are idle, parked or retired, and so have nothing to steal. Any thread may ask.
   PMask::Snapshot empty_ps(int most_procs) const { return empty_ps_.snapshot(most_procs); }
   void note_retired(const P& p) { empty_ps_.set(p.id); }
   void note_back_from_retirement(const P& p) { empty_ps_.clear(p.id); }
@@ -71,7 +103,10 @@ class alignas(platform::cache_line) IdleLists {
  private:
   std::vector<P*> ps_;
   std::vector<M*> ms_;
+  std::vector<int> numbers_;
   PMask empty_ps_;
+  PMask parked_ps_;
+  platform::Atomic<int> parked_{0};
 };
 
 }  // namespace gmplab::core

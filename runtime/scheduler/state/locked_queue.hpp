@@ -10,19 +10,31 @@
 namespace gmplab::core {
 
 struct Group;
+class SysmonMailbox;
 
-/// A shared queue or an inbox: a container behind a lock.
+/// A shared queue or an inbox: a container behind a lock, unless it is one that needs none.
 class alignas(platform::cache_line) LockedQueue {
  public:
-  explicit LockedQueue(std::unique_ptr<policy::SharedQueue> container)
-      : container_(std::move(container)) {}
+  /// `sysmon` is told when to open a container that throttles.
+  LockedQueue(std::unique_ptr<policy::SharedQueue> container, bool measures_waits,
+              SysmonMailbox& sysmon);
 
-  /// Any thread, without the lock.
-  int size() const { return size_.load(std::memory_order_acquire); }
+  // Any thread may call these, without the lock.
+
+  /// The Gs that can be taken, which are none while the container is throttled.
+  int size() const {
+    const int published = size_.load(std::memory_order_acquire);
+    return published != ask_container ? published : concurrent_->size();
+  }
+  /// When its oldest G became runnable, or `never`.
+  Time oldest_since() const;
+  /// If this is not null, it is used in place of the lock and all below.
+  policy::ConcurrentQueue* concurrent() const { return concurrent_; }
+  bool throttles() const { return throttled_ != nullptr; }
 
   // These need `lock` to be held. `size` shows their changes only after `publish`.
 
-  int held_size() const { return count_; }
+  int held_size() const { return count_ - withheld_; }
   void push(policy::G& g) {
     container_->push(g);
     ++count_;
@@ -40,19 +52,33 @@ class alignas(platform::cache_line) LockedQueue {
     first_ = &g;
     ++count_;
   }
-  void publish() { size_.store(count_, std::memory_order_release); }
+  void publish() { is_plain_ ? size_.store(count_, std::memory_order_release) : publish_more(); }
 
   detail::Lock lock{detail::Lock::Guards::scheduler};
-  /// True for the inbox of a retired P. `lock` guards it.
-  bool closed = false;
   /// The Ps to wake for work in a shared queue.
   Group* audience = nullptr;
+  /// True for the inbox of a P that is retired or parked. `lock` guards it.
+  bool closed = false;
 
  private:
+  static constexpr int ask_container = -1;
+
+  void publish_more();
+
+  /// Whether its size is all that it has to publish.
+  bool is_plain_;
   platform::Atomic<int> size_{0};
   int count_ = 0;
+  int withheld_ = 0;
   policy::G* first_ = nullptr;
   std::unique_ptr<policy::SharedQueue> container_;
+  platform::Atomic<Time> oldest_since_{never};
+
+  // These are read before the lock is taken, so they keep off the line that its holders write.
+  alignas(platform::cache_line) policy::ConcurrentQueue* concurrent_;
+  policy::ThrottledQueue* throttled_;
+  SysmonMailbox& sysmon_;
+  bool measures_waits_;
 };
 
 }  // namespace gmplab::core

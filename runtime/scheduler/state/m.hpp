@@ -1,9 +1,12 @@
 #pragma once
 
 #include <gmplab/detail/baton.hpp>
+#include <gmplab/detail/runtime_call.hpp>
 #include <gmplab/platform/thread.hpp>
 
 #include "scheduler/state/p.hpp"
+#include "scheduler/state/spare_blocks.hpp"
+#include "scheduler/state/ties.hpp"
 
 namespace gmplab::core {
 
@@ -44,7 +47,7 @@ struct Departure {
 };
 
 /// A thread of the machine. Only that thread uses its fields, except for the last group.
-struct alignas(platform::cache_line) M {
+struct alignas(platform::cache_line) M : detail::ThreadStatus {
   /// The bits of `bell`.
   static constexpr std::uint32_t assigned = 1;
   static constexpr std::uint32_t look_again = 2;  ///< The watcher must work out its wait again.
@@ -55,16 +58,22 @@ struct alignas(platform::cache_line) M {
       : is_extra(kind == Track::Kind::outside), self(scheduler, nullptr, {kind, id}), id(id) {}
 
   Actor& actor() { return p != nullptr ? *p : self; }
+  /// The P that the M has, whether or not it has noticed. It is for checks and reports.
+  const P* real_p() const {
+    const std::uint32_t stands_at = claim.peek() & ~Claim::asked;
+    if (stands_at == Claim::granted) return assignment.p;
+    return stands_at == Claim::none ? p : nullptr;
+  }
 
-  /// Null while the M is idle, and during a blocking call.
+  /// Null while the M is idle, and during a blocking call. While `claim` is set it is out of date.
   P* p = nullptr;
   G* g = nullptr;
   /// The P that it gave up last, or held as its blocking call began.
   P* last_p = nullptr;
   Context context;
   Departure departure{};
-  /// When `g` began to run, if a policy measures that.
-  Time g_began;
+  /// How many calls of `lock_os_thread` its G has yet to undo.
+  int thread_locks = 0;
   /// Where and when its blocking call began, if the handoff policy times calls.
   Site call_site{};
   Time call_began;
@@ -80,6 +89,7 @@ struct alignas(platform::cache_line) M {
 
   /// What it acts as while it has no P.
   Actor self;
+  SpareBlocks blocks;
   platform::Thread thread;
 
   /// The M sleeps on this word. The waker writes the fields below, and then sets `assigned`.
@@ -102,6 +112,9 @@ struct ExtraM : M {
 };
 
 /// The calling thread's M, or null. A G must ask again after every switch.
-inline M* current_m() { return static_cast<M*>(platform::thread_word()); }
+inline M* current_m() { return static_cast<M*>(detail::ThreadStatus::current()); }
+inline void set_current_m(M* m) {
+  platform::set_thread_word(static_cast<detail::ThreadStatus*>(m));
+}
 
 }  // namespace gmplab::core

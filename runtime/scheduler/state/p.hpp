@@ -9,7 +9,7 @@
 #include "scheduler/state/g_pool.hpp"
 #include "scheduler/state/locked_queue.hpp"
 #include "scheduler/state/p_mask.hpp"
-#include "scheduler/state/spare_blocks.hpp"
+#include "scheduler/state/running_sign.hpp"
 #include "scheduler/state/time_slice.hpp"
 #include "scheduler/state/timer_heap.hpp"
 #include "stats/counters.hpp"
@@ -18,16 +18,22 @@
 
 namespace gmplab::core {
 
+struct M;
 struct P;
 struct Scheduler;
 
 /// What a thread needs in order to queue Gs and wake Ms: counters, a log, random numbers and spare
 /// Gs that no other thread is using. A thread that holds a P acts as that P. An M without a P,
-/// sysmon, and the gate through which foreign threads enter each have an actor of their own.
+/// sysmon, the dispatcher, and the gate through which foreign threads enter each have an actor of
+/// their own.
 struct Actor {
   Actor(Scheduler& scheduler, P* p, Track track);
 
-  const policy::View& view() const { return own_view; }
+  /// Counts a call of this hook, and returns the view to pass to it.
+  const policy::View& view(Counter hook) {
+    counters.add(hook);
+    return own_view;
+  }
 
   Scheduler& scheduler;
   /// The P that this is, or null.
@@ -54,6 +60,8 @@ struct alignas(platform::cache_line) Group {
   platform::Atomic<int> idle{0};
   /// Members whose M is spinning, or is being woken to.
   platform::Atomic<int> spinning{0};
+  /// Members that are in service: neither retired nor asked to park. Written under the idle lock.
+  platform::Atomic<int> serving{0};
 
   /// Whom to wake when no member is idle: this group and the Ps that take from the queue only as a
   /// last resort. Null if there are no such Ps.
@@ -70,6 +78,7 @@ struct alignas(platform::cache_line) P : Actor {
     running,
     in_call,  ///< Its M is in a blocking call. Whoever swaps this state for another gets it.
     stopped,  ///< Held by the G that has stopped the world. Its queues stay as they are.
+    parked,   ///< Out of service by a policy's wish. It has no Gs, but may have timers.
     retired,  ///< Beyond the run's present number of Ps. It has no Gs, but may have timers.
   };
 
@@ -78,17 +87,27 @@ struct alignas(platform::cache_line) P : Actor {
   static constexpr std::uint32_t ping = 2;  ///< Clearing it tells the watchdog that the P is alive.
   static constexpr std::uint32_t stop = 4;  ///< The run is over.
   static constexpr std::uint32_t halt = 8;  ///< The world is being stopped.
+  static constexpr std::uint32_t park = 16;  ///< A policy has taken the P out of service.
+  /// A policy wants the P to choose a G afresh. Unlike `preempt`, it is for whichever G runs.
+  static constexpr std::uint32_t choose_again = 32;
+  /// Those that a checkpoint does not clear.
+  static constexpr std::uint32_t lasting = stop | halt | park;
 
   P(Scheduler& scheduler, int id);
 
+  bool is_asked_to_park() const { return (signal.load() & park) != 0; }
+
   /// The NUMA node of `cpu`.
   int node = 0;
-  /// Whether a policy wants to hear of Gs that run and stop, or to know for how long they have.
+  /// Whether a policy wants to hear of Gs that run and stop, or to see or time them.
   const bool has_listeners;
+  /// When its G began to run, if a policy measures that.
+  Time turn_began;
+  /// Which of a `PerP`'s values its holder uses.
+  int tally;
   TimeSlice slice;
   Timesheet timesheet;
   StackPool::Cache stacks;
-  SpareBlocks blocks;
   Histogram run_delay;
   /// Room for the Gs of one steal, batch or overflow.
   std::vector<policy::G*> in_transit;
@@ -123,9 +142,14 @@ struct alignas(platform::cache_line) P : Actor {
   platform::Atomic<std::uint32_t> signal{0};
   /// The value of `tick` in the slice that the `preempt` bit is meant for.
   platform::Atomic<std::uint64_t> expired_tick{0};
+  /// The M that holds it, or held it last.
+  platform::Atomic<M*> holder{nullptr};
+
+  /// Kept only if a policy `watches_running_gs`.
+  RunningSign running;
 
   /// Gs that other threads have sent to this P.
-  LockedQueue inbox{std::make_unique<policy::Fifo>()};
+  LockedQueue inbox;
 
   /// Only the holder arms timers here, but any P may fire them and any thread stop them.
   alignas(platform::cache_line) detail::Lock timer_lock;

@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 
+#include "platform/topology/spare_cpus.hpp"
 #include "policy/mix.hpp"
 
 namespace gmplab::core {
@@ -52,8 +52,7 @@ ResolvedConfig::ResolvedConfig(const Config& config)
 
 int ResolvedConfig::default_procs() const {
   const auto all = static_cast<double>(cpus.size());
-  // As in Go, a quota leaves at least two Ps.
-  return static_cast<int>(quota ? std::min(all, std::max(2.0, std::ceil(*quota))) : all);
+  return static_cast<int>(quota ? std::min(all, platform::procs_within(*quota)) : all);
 }
 
 }  // namespace gmplab::core

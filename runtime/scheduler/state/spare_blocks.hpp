@@ -6,7 +6,7 @@
 
 namespace gmplab::core {
 
-/// Heap blocks of one size that a P keeps for `detail::Recycled`. Only its holder may use them.
+/// Heap blocks of one size that an M keeps for `detail::Recycled`. Only its thread may use them.
 class SpareBlocks {
  public:
   static constexpr std::size_t block_size = 72;

@@ -194,6 +194,56 @@ const Register<OnSteal<lock_twice>> blocks("blocks", "");
 const Register<OnSteal<poll_for_ever>> loops("loops", "");
 const Register<Misspells> misspells("misspells", "");
 
+template <void (*Act)(const View&, Actions&)>
+struct OnTick final : LocalQueues {
+  using LocalQueues::LocalQueues;
+  TickPlan tick_plan() const override { return {gmplab::Duration(200), /*on_dispatcher=*/true}; }
+  void on_tick(const View& view, Actions& actions) override { Act(view, actions); }
+};
+
+void park_all(const View& view, Actions& actions) {
+  for (int p = 0; p < view.procs(); ++p) actions.park(p);
+}
+void move_twice(const View& view, Actions& actions) {
+  if (G* g = actions.take_from_p(0)) {
+    actions.put(*g, Place::shared());
+    actions.put(*g, Place::inbox(view.procs() - 1));
+  }
+}
+void stop_all(const View& view, Actions& actions) {
+  for (int p = 0; p < view.procs(); ++p) actions.stop_g(p);
+}
+void grant_nobody(const View& /*view*/, Actions& actions) { actions.grant(99); }
+
+/// Each G that is stopped stops another in its turn.
+struct Vendetta final : OneQueue {
+  Place place(const View& view, G& /*g*/, Reason /*reason*/) override {
+    for (int p = 0; p < view.procs(); ++p) {
+      if (p != view.p() && view.is_busy(p)) return Place::shared().stopping(p);
+    }
+    return Place::shared();
+  }
+};
+
+const Register<OnTick<park_all>> parks_all("parks-all", "");
+const Register<OnTick<move_twice>> moves_twice("moves-twice", "");
+const Register<OnTick<stop_all>> stops_all("stops-all", "");
+const Register<OnTick<grant_nobody>> grants_nobody("grants-nobody", "");
+const Register<Vendetta> vendetta("vendetta", "");
+
+struct WakesABusyP final : SpinPolicy {
+  bool chooses_idle_p() const override { return true; }
+  int choose_idle_p(const View& /*view*/, std::span<const int> /*ps*/) override { return 0; }
+};
+
+/// It promises force, but never asks a G to stop.
+struct EmptyThreat final : PreemptPolicy {
+  gmplab::Duration force_after() const override { return gmplab::Duration(1000); }
+};
+
+const Register<WakesABusyP> wakes_a_busy_p("wakes-a-busy-p", "");
+const Register<EmptyThreat> empty_threat("empty-threat", "");
+
 struct NeverWakes final : SpinPolicy {
   Wake wake(const View& /*view*/, Reason /*reason*/) override { return Wake::never(); }
 };

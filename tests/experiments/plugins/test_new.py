@@ -16,9 +16,17 @@ def test_each_new_file_compiles_cleanly_and_works(lab, kind):
         assert ran.records[0]["result"] == {"sum": 338_350}
     else:
         ran = lab(f"run fib --policy my-idea --plugin my-idea.cpp --set workload.n=10 {SMALL}")
-        assert ran.records[0]["settings"][kind] == "my-idea"
+        assert ran.records[0]["settings"]["queue" if kind == "acting" else kind] == "my-idea"
         lab(f"{hints[0].strip().removeprefix('gmplab')} --seeds 10")
     assert "warning" not in ran.err
+
+
+def test_the_acting_template_acts(lab):
+    lab("new acting my-idea")
+    line = f"run tenants --plugin my-idea.cpp --set workload.duration=10ms {SMALL} --policy"
+    (mine,), (gmp,) = (lab(f"{line} {policy}").records for policy in ("my-idea", "gmp"))
+    assert mine["counters"]["stop_requests"] > 0
+    assert 3 * mine["metrics"]["short_latency_p99_ns"] < gmp["metrics"]["short_latency_p99_ns"]
 
 
 def test_a_steal_policy_takes_25_lines_or_less_with_its_comments(lab):

@@ -90,7 +90,7 @@ TEST(Waking, CanBeDeferredWithoutSysmonsRoundsAndUnderAnyQueueThatAsks) {
                                                     {"numa", {}},
                                                     {"textbook", {}},
                                                     {"forkjoin", {}},
-                                                    {"shinjuku-like", {}},
+                                                    {"eevdf", {}},
                                                     {"gm", {{"queue.assign", "false"}}},
                                                     {"tokio-like", {{"steal.next_slot", "true"}}}};
   for (auto [preset, settings] : presets) {

@@ -139,7 +139,8 @@ TEST(FairLifo, RunsAGBehindNewerOnesAndBehindOlderOnesThatKeepForking) {
 
 TEST(EveryQueue, RunsAGBehindOneThatYieldsOrTwoThatWakeEachOther) {
   for (const policy::Entry& entry : policy::policies()) {
-    if (entry.kind != policy::Kind::queue) continue;
+    // Those that other tests register have no description.
+    if (entry.kind != policy::Kind::queue || entry.description.empty()) continue;
     const Config config = ideal(1, {{"queue", entry.name}});
     EXPECT_TRUE(survives(config, keep_yielding)) << entry.name;
     EXPECT_TRUE(survives(config, play_ping_pong)) << entry.name;

@@ -165,17 +165,15 @@ TEST_P(Ending, AKeepAliveIsNoDeadlock) {
   EXPECT_EQ(received, 5);
 }
 
-TEST_P(Ending, AStandardMutexHeldAcrossAYieldIsAStall) {
+TEST_P(Ending, AStandardMutexHeldAcrossAWaitIsAStall) {
   const auto misuse = [] {
     std::mutex mutex;
     const std::lock_guard held(mutex);
-    while (true) {
-      go([&] { const std::lock_guard also(mutex); });
-      yield();
-    }
+    go_and_wait(1, [&](int /*i*/) { const std::lock_guard also(mutex); });
   };
   EXPECT_EXIT(run(misuse, {{"stall.after", "100ms"}}), testing::ExitedWithCode(1),
-              "stall: .*ending_test.cpp:[0-9]+. holds P [0-9]+ and does not reach a checkpoint");
+              "stall: .*std::mutex.*holding.hpp:[0-9]+. (holds P [0-9]+|has lost its P,) and does "
+              "not reach a checkpoint");
 }
 
 TEST_P(Ending, ALoopWithNoCheckpointIsAStall) {

@@ -33,6 +33,11 @@ struct Ledger {
   /// The G that has waited longest, if it was placed before `placements` was `mark`.
   std::optional<Waiting> oldest_before(std::uint64_t mark) const;
 
+  // What the policies said before the run.
+  int shared_queues = 1;
+  int max_threads = 0;
+  bool forces = false;
+
   std::uint64_t placements = 0;
   /// The value of `placements` when a G was last placed in a P's own queues.
   std::uint64_t last_local_placement = 0;

@@ -125,6 +125,17 @@ class LocalGuard final : public policy::LocalQueue {
     return last_size_;
   }
 
+  int stealable() const override {
+    const HookCall hook(owner_, "LocalQueue::stealable");
+    last_size_ = hook([&] { return inner_->stealable(); });
+    if (last_size_ < 0) hook.blame(Ending::bad_answer, fmt::format("returned {}", last_size_));
+    return last_size_;
+  }
+
+  const G* oldest() const override {
+    return HookCall(owner_, "LocalQueue::oldest")([&] { return inner_->oldest(); });
+  }
+
  private:
   static void expect_count(const HookCall& hook, int count, std::size_t most) {
     if (count >= 0 && std::cmp_less_equal(count, most)) return;
@@ -153,10 +164,12 @@ class LocalGuard final : public policy::LocalQueue {
   mutable int last_size_ = 0;
 };
 
-class SharedGuard final : public policy::SharedQueue {
+/// What the guards of the three kinds of shared queue have in common.
+template <class Queue>
+class PushGuard : public Queue {
  public:
-  SharedGuard(std::unique_ptr<SharedQueue> inner, const PolicyName& owner, int index)
-      : inner_(std::move(inner)),
+  PushGuard(std::unique_ptr<policy::SharedQueue> inner, const PolicyName& owner, int index)
+      : inner_(static_cast<Queue*>(inner.release())),
         owner_(owner),
         holdings_({fmt::format("shared queue {}", index), /*shared=*/true}) {}
 
@@ -170,19 +183,56 @@ class SharedGuard final : public policy::SharedQueue {
     HookCall(owner_, "SharedQueue::push_linked")([&] { inner_->push_linked(gs); });
   }
 
-  G& pop() override {
+  const G* oldest() override {
+    return HookCall(owner_, "SharedQueue::oldest")([&] { return inner_->oldest(); });
+  }
+
+ protected:
+  G& checked_pop(policy::SharedQueue& queue) {
     const HookCall hook(
         owner_, "SharedQueue::pop",
         "It has been given more Gs than it has returned. If it is empty, it lost one.");
-    G* g = hook([&] { return &inner_->pop(); });
+    G* g = hook([&] { return &queue.pop(); });
     holdings_.release(g, hook);
     return *g;
   }
 
- private:
-  std::unique_ptr<SharedQueue> inner_;
+  std::unique_ptr<Queue> inner_;
   const PolicyName& owner_;
   Holdings holdings_;
+};
+
+struct SharedGuard final : PushGuard<policy::SharedQueue> {
+  using PushGuard::PushGuard;
+
+  G& pop() override { return checked_pop(*inner_); }
+};
+
+struct ThrottledGuard final : PushGuard<policy::ThrottledQueue> {
+  using PushGuard::PushGuard;
+
+  G& pop() override { return checked_pop(*inner_); }
+  Time closed_until() override {
+    return HookCall(owner_, "ThrottledQueue::closed_until")([&] { return inner_->closed_until(); });
+  }
+};
+
+struct ConcurrentGuard final : PushGuard<policy::ConcurrentQueue> {
+  using PushGuard::PushGuard;
+
+  G* try_pop() override {
+    const HookCall hook(owner_, "ConcurrentQueue::try_pop");
+    G* g = hook([&] { return inner_->try_pop(); });
+    if (g != nullptr) holdings_.release(g, hook);
+    return g;
+  }
+
+  int size() const override {
+    const HookCall hook(owner_, "ConcurrentQueue::size");
+    const int size = hook([&] { return inner_->size(); });
+    if (size < 0) hook.blame(Ending::bad_answer, fmt::format("returned {}", size));
+    return size;
+  }
 };
 
 }  // namespace
@@ -194,6 +244,12 @@ std::unique_ptr<policy::LocalQueue> guarded(std::unique_ptr<policy::LocalQueue> 
 
 std::unique_ptr<policy::SharedQueue> guarded(std::unique_ptr<policy::SharedQueue> queue,
                                              const PolicyName& owner, int index) {
+  if (dynamic_cast<policy::ThrottledQueue*>(queue.get()) != nullptr) {
+    return std::make_unique<ThrottledGuard>(std::move(queue), owner, index);
+  }
+  if (dynamic_cast<policy::ConcurrentQueue*>(queue.get()) != nullptr) {
+    return std::make_unique<ConcurrentGuard>(std::move(queue), owner, index);
+  }
   return std::make_unique<SharedGuard>(std::move(queue), owner, index);
 }
 

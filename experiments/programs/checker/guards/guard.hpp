@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "checker/evidence/ledger.hpp"
+#include "checker/guards/actions.hpp"
 #include "checker/guards/hook_call.hpp"
 
 namespace gmplab::check {
@@ -33,6 +34,10 @@ class Guard : public Base {
       : procs_(setup.procs), owner_(std::move(owner)), inner_(static_cast<Base*>(inner.release())) {
     for (const policy::Waiver waiver : Guard::waivers())
       ledger().declared[waiver].push_back(owner_.name);
+    // With no CPU to spare, a dispatcher keeps a P idle.
+    if (Guard::tick_plan().on_dispatcher && std::ssize(setup.topology.cpus()) <= procs_) {
+      ledger().declared[policy::Waiver::beside_idle_p].push_back(owner_.name);
+    }
   }
   ~Guard() override {
     const HookCall hook(owner_, "destructor");
@@ -41,16 +46,28 @@ class Guard : public Base {
 
   void on_run(const policy::View& view, policy::G& g) override {
     ledger().waiting.erase(g.id);
+    note_turn_begins(view.p());
     call("on_run", &Base::on_run, view, g);
   }
   void on_stop(const policy::View& view, policy::G& g, policy::Stop why) override {
+    if (Base::kind == policy::Kind::queue) note_turn_ends(view.p(), why == policy::Stop::preempted);
     call("on_stop", &Base::on_stop, view, g, why);
   }
   void on_exit(const policy::View& view, policy::G& g) override {
+    if (Base::kind == policy::Kind::queue) note_turn_ends(view.p(), /*is_preempted=*/false);
     call("on_exit", &Base::on_exit, view, g);
   }
   void on_out_of_work(const policy::View& view) override {
     call("on_out_of_work", &Base::on_out_of_work, view);
+  }
+  policy::TickPlan tick_plan() const override { return call("tick_plan", &Base::tick_plan); }
+  void on_tick(const policy::View& view, policy::Actions& actions) override {
+    ActionsGuard guarded_actions(actions, view, owner_, procs_);
+    call("on_tick", &Base::on_tick, view, guarded_actions);
+  }
+  bool measures_waits() const override { return call("measures_waits", &Base::measures_waits); }
+  bool watches_running_gs() const override {
+    return call("watches_running_gs", &Base::watches_running_gs);
   }
   bool measures_run_time() const override {
     return call("measures_run_time", &Base::measures_run_time);

@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <gmplab/errors.hpp>
+#include <gmplab/platform/stamp.hpp>
 #include <gmplab/platform/thread.hpp>
 
 namespace gmplab::check {
@@ -39,6 +40,7 @@ HookCall::HookCall(const PolicyName& owner, const char* name, const char* note)
       note_(note),
       thread_(platform::thread_word()),
       began_(ticks),
+      began_at_(platform::stamp()),
       older_(newest) {
   newest.store(this, std::memory_order_release);
   ++trial_result().calls[static_cast<std::size_t>(owner.kind)];
@@ -108,6 +110,10 @@ void HookCall::blame_any_that_is_stuck(std::string_view report) {
   for (const HookCall* hook = newest; hook != nullptr; hook = hook->older_) {
     const int age = ticks - hook->began_;
     if (age > 2 && age > ticks / 2) hook->blame_accident(Ending::hang, "does not return");
+    if (platform::stamp() - hook->began_at_ > std::chrono::seconds(1)) {
+      hook->blame_accident(Ending::hang,
+                           "does not return: its thread is stuck, perhaps on a std::mutex");
+    }
   }
 }
 

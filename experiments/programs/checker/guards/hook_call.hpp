@@ -43,7 +43,7 @@ class HookCall {
   /// The run has started. A BadInput is now a fault, and no longer a way to refuse the settings.
   static void note_start();
   /// For a run that has stalled: ends the trial if the machine has refused a wait of some call, or
-  /// if one has lasted for most of the run.
+  /// if one has lasted for most of the run, or for a simulated second.
   static void blame_any_that_is_stuck(std::string_view report);
 
  private:
@@ -60,7 +60,9 @@ class HookCall {
   const char* note_;
   /// The simulated thread that makes the call. Others may be inside hooks at the same time.
   const void* thread_;
+  /// In ticks of the host, and in simulated time.
   int began_;
+  Time began_at_;
   HookCall* older_;
 };
 

@@ -38,13 +38,27 @@ class SpinGuard final : public Guard<SpinPolicy> {
   Wake wake(const View& view, Reason reason) override {
     return call("wake", &SpinPolicy::wake, view, reason);
   }
+  bool wakes_successor(const View& view) override {
+    return call("wakes_successor", &SpinPolicy::wakes_successor, view);
+  }
+  bool chooses_idle_p() const override {
+    return call("chooses_idle_p", &SpinPolicy::chooses_idle_p);
+  }
+  int choose_idle_p(const View& view, std::span<const int> ps) override {
+    const int p = call("choose_idle_p", &SpinPolicy::choose_idle_p, view, ps);
+    if (std::ranges::find(ps, p) != ps.end()) return p;
+    reject("choose_idle_p",
+           fmt::format("chose P {}, which is not one of the idle Ps that it was offered", p));
+  }
 };
 
 class HandoffGuard final : public Guard<HandoffPolicy> {
  public:
   using Guard::Guard;
 
-  int max_threads() const override { return call("max_threads", &HandoffPolicy::max_threads); }
+  int max_threads() const override {
+    return ledger().max_threads = call("max_threads", &HandoffPolicy::max_threads);
+  }
   bool times_calls() const override { return call("times_calls", &HandoffPolicy::times_calls); }
   bool releases_on_entry(const View& view, G& g, Site site) override {
     return call("releases_on_entry", &HandoffPolicy::releases_on_entry, view, g, site);
@@ -63,6 +77,11 @@ class PreemptGuard final : public Guard<PreemptPolicy> {
 
   Duration sysmon_sleep_limit() const override {
     return call("sysmon_sleep_limit", &PreemptPolicy::sysmon_sleep_limit);
+  }
+  Duration force_after() const override {
+    const Duration time = call("force_after", &PreemptPolicy::force_after);
+    ledger().forces = time != forever;
+    return time;
   }
   bool sets_slices() const override { return call("sets_slices", &PreemptPolicy::sets_slices); }
   Slice slice(const View& view, G& g) override {

@@ -11,7 +11,11 @@ class QueueGuard final : public Guard<QueuePolicy> {
  public:
   using Guard::Guard;
 
-  Layout layout() const override { return layout_ = call("layout", &QueuePolicy::layout); }
+  Layout layout() const override {
+    layout_ = call("layout", &QueuePolicy::layout);
+    ledger().shared_queues = layout_.shared_queues;
+    return layout_;
+  }
   Reach reach(int p, int queue) const override {
     return call("reach", &QueuePolicy::reach, p, queue);
   }
@@ -33,6 +37,10 @@ class QueueGuard final : public Guard<QueuePolicy> {
     if (place.kind == Place::Kind::inbox) existing("place", "P", place.index, procs_);
     if (place.kind == Place::Kind::woken_m && !layout_.lock_covers_idle_lists) {
       reject("place", "returned woken_m, which needs a layout with lock_covers_idle_lists");
+    }
+    if (place.p_to_stop != none) {
+      existing("place", "P", place.p_to_stop, procs_);
+      note_stop_request(owner_, "place");
     }
     return place;
   }

@@ -26,6 +26,7 @@ class Meeting {
 
   /// Every G calls this, and computes until all have arrived.
   void attend() {
+    const detail::RuntimeCall keeps_its_p;  // Forced stops would let them all arrive on one P.
     if (arrived_++ == 0) began_ = Clock::now();
     while (arrived_ < procs()) {
       charge(50us);

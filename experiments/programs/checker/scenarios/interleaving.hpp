@@ -15,6 +15,8 @@ struct Interleaving {
   void (*root)(Random random);
   /// It ends only if an idle P takes every queued G, which some policies do not promise.
   bool needs_every_p = false;
+  /// It is about forced stops, which come only after a time slice.
+  bool needs_short_slices = false;
 };
 
 /// Sorted by name.

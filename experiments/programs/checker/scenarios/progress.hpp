@@ -17,6 +17,8 @@ struct Progress {
   bool needs_spare_ps;
   /// Ends the trial itself, with the G's wait in the result. `turn` is well within a time slice.
   std::function<void(Random random, Duration turn)> root;
+  /// The others last long, and so space the policies' ticks by a tenth of a turn at least.
+  bool needs_exact_ticks = false;
 };
 
 /// One G has to get a P while rivals keep coming.
@@ -25,5 +27,7 @@ std::vector<Progress> starvation_scenarios();
 std::vector<Progress> idleness_scenarios();
 /// Every P is in a blocking call that waits for a queued G.
 std::vector<Progress> blocking_scenarios();
+/// Gs reach no checkpoint, or are stopped for no reason.
+std::vector<Progress> stopping_scenarios();
 
 }  // namespace gmplab::check

@@ -38,6 +38,7 @@ void rendezvous(Random random) {
     Tasks tasks(procs());
     for (int i = 0; i < procs(); ++i) {
       go(tasks.next([&] {
+        const detail::RuntimeCall keeps_its_p;  // Forced stops would hide a lost wake-up.
         for (std::uint32_t seen = started.fetch_add(1) + 1; seen < all; seen = started.load()) {
           platform::spin_while(started, seen);
         }

@@ -9,7 +9,8 @@
 
 namespace gmplab::detail {
 
-/// A G's function, kept inside its descriptor so that spawning does not allocate.
+/// A G's function, kept inside its descriptor so that spawning does not allocate. To waste no room
+/// on padding, it leaves the alignment to the G: its bytes begin one pointer after its start.
 class Closure {
  public:
   /// A function that is larger than this goes on the heap.
@@ -41,7 +42,8 @@ class Closure {
   }
 
   void (*consume_)(std::byte*, bool);
-  alignas(std::max_align_t) std::array<std::byte, capacity> bytes_;
+  static_assert(capacity % alignof(std::max_align_t) == 0);
+  std::array<std::byte, capacity> bytes_;
 };
 
 /// Moves or copies the caller's function into a closure, without the callee knowing its type.

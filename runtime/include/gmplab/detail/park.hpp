@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <gmplab/detail/lock.hpp>
+#include <gmplab/detail/runtime_call.hpp>
 #include <utility>
 
 // What the scheduler offers to channels, mutexes and their kin.
@@ -34,13 +35,11 @@ struct alignas(platform::cache_line) RunCount : platform::Atomic<std::uint32_t> 
 extern constinit RunCount runs_ended;
 inline std::uint32_t run_number() { return runs_ended.load(); }
 
-/// Spans each use of a wait list. It keeps a run from freeing the stacks of its parked Gs while
-/// a foreign thread is reaching for one.
+/// Spans each use of a wait list. For a G it is a `RuntimeCall`. And it keeps a run from freeing
+/// the stacks of its parked Gs while a foreign thread is reaching for one.
 class Visit {
  public:
-  Visit() : foreign_(platform::thread_word() == nullptr) {
-    if (foreign_) begin();
-  }
+  Visit() : Visit(ThreadStatus::current()) {}
   Visit(const Visit&) = delete;
   Visit& operator=(const Visit&) = delete;
   ~Visit() {
@@ -50,9 +49,14 @@ class Visit {
   bool is_foreign() const { return foreign_; }
 
  private:
+  explicit Visit(ThreadStatus* thread) : call_(thread), foreign_(thread == nullptr) {
+    if (foreign_) begin();
+  }
+
   static void begin();
   static void end();
 
+  RuntimeCall call_;
   bool foreign_;
 };
 
@@ -73,7 +77,7 @@ struct Waiter {
 };
 
 /// Parks the calling G. `held` is released only once the G is off its stack, so whoever finds
-/// the G under that lock can resume it at once.
+/// the G under that lock can resume it at once. A `RuntimeCall` must span the lock and this call.
 void park(Lock& held, WaitReason reason);
 
 /// Makes a parked G runnable. Any thread may call it, with no runtime lock held.

@@ -5,7 +5,7 @@
 
 namespace gmplab::detail {
 
-/// A base for small objects that come and go with every G. A P keeps the memory of those that are
+/// A base for small objects that come and go with every G. An M keeps the memory of those that are
 /// freed on it for the next. It is ordinary heap memory, so they may outlive the run.
 struct Recycled {
   static void* operator new(std::size_t size);

@@ -30,6 +30,16 @@ class Thread {
   /// Waits for the thread to end, if it was started.
   void join();
 
+  // These three are for a thread that has started, and does not end meanwhile.
+
+  Duration cpu_time() const;
+  /// Whether it has a CPU or waits for one, as opposed to sleeping in the kernel.
+  bool is_runnable() const;
+  /// Interrupts the thread, which then waits as in `futex_wait` for as long as `word` holds
+  /// `value`. It goes on instead if it is inside the C library, whose locks the runtime needs too.
+  /// The caller can tell by `is_runnable`, and try again.
+  void hold_while(const Atomic<std::uint32_t>& word, std::uint32_t value);
+
  private:
   struct Handle;
   std::unique_ptr<Handle> handle_;
@@ -41,6 +51,10 @@ void bind(const CpuSet& cpus);
 CpuSet binding();
 /// The CPU that the calling thread is on at this moment.
 int current_cpu();
+
+/// Makes every other thread of the process pass a store-load barrier, so that they need none of
+/// their own to pair with the caller. False if the kernel cannot.
+bool fence_other_threads();
 
 /// Sleeps while `word` holds `expected`, until woken or until `deadline`. May return early.
 void futex_wait(const Atomic<std::uint32_t>& word, std::uint32_t expected, Time deadline = never);

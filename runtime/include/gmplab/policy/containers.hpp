@@ -2,8 +2,9 @@
 
 #include <gmplab/policy/policy.hpp>
 #include <span>
+#include <stdexcept>
 
-// The two kinds of container that a queue policy can replace.
+// The containers that a queue policy can replace.
 
 namespace gmplab::policy {
 
@@ -26,6 +27,12 @@ class LocalQueue {
   virtual int steal(std::span<G*> into) = 0;
   /// Any thread.
   virtual int size() const = 0;
+  /// Any thread. How many of those `steal` can give, for a queue that keeps some for its owner. It
+  /// may grow only in a push, and is not 0 for a queue that is full.
+  virtual int stealable() const { return size(); }
+  /// Any thread, for `View::oldest_wait`. The G that has been here longest, or null. It may have
+  /// left by the time that this returns.
+  virtual const G* oldest() const { throw std::logic_error("this LocalQueue has no `oldest`"); }
 };
 
 /// A queue that many Ps use. The core calls it with a lock held, and keeps count of its Gs.
@@ -40,6 +47,31 @@ class SharedQueue {
   }
   /// Never called on an empty queue.
   virtual G& pop() = 0;
+  /// For `View::oldest_wait_shared`. The G that has been here longest, or null.
+  virtual const G* oldest() { throw std::logic_error("this SharedQueue has no `oldest`"); }
+};
+
+// Neither of the next two can be shared queue 0 if its lock covers anything else: see `Layout`.
+
+/// A shared queue that can decline to give a G until some time. Ps take one G at a time from it.
+class ThrottledQueue : public SharedQueue {
+ public:
+  /// Until when the queue is to look empty; any time that has passed, if it is not. Asked while it
+  /// has Gs: after each push and pop, and by sysmon once the last answer's time has come.
+  virtual Time closed_until() = 0;
+};
+
+/// A shared queue that synchronises itself, through `gmplab::Atomic`. The core takes no lock and
+/// keeps no count for it, and any thread may make any call.
+class ConcurrentQueue : public SharedQueue {
+ public:
+  /// Null if empty, or after losing a race: the caller then looks at `size` again.
+  virtual G* try_pop() = 0;
+  /// It must count every G whose `push` has returned and that has not been popped.
+  virtual int size() const = 0;
+
+ private:
+  G& pop() final { throw std::logic_error("a ConcurrentQueue has `try_pop` in place of `pop`"); }
 };
 
 /// First in, first out, linked through the Gs themselves.
@@ -48,6 +80,7 @@ class alignas(platform::cache_line) Fifo final : public SharedQueue {
   void push(G& g) override;
   void push_linked(std::span<G* const> gs) override;
   G& pop() override;
+  const G* oldest() override { return first_; }
 
  private:
   G* first_ = nullptr;

@@ -23,6 +23,8 @@ class alignas(platform::cache_line) Deque final : public LocalQueue {
   /// to spare, so a thief cannot claim several at once.
   int steal(std::span<G*> into) override;
   int size() const override;
+  int stealable() const override { return size(); }
+  const G* oldest() const override;
 
   /// Owner only. Null if empty.
   G* pop_oldest();

@@ -18,6 +18,8 @@ class alignas(platform::cache_line) Heap final : public SharedQueue {
 
   void push(G& g) override;
   G& pop() override;
+  /// Looks at every G, whenever the oldest has left since the last call.
+  const G* oldest() override;
 
  private:
   struct Node {
@@ -38,6 +40,7 @@ class alignas(platform::cache_line) Heap final : public SharedQueue {
 
   std::size_t size_ = 0;
   std::uint64_t arrivals_ = 0;
+  const G* known_oldest_ = nullptr;
   std::vector<Line> lines_;
   Rank rank_;
 };

@@ -10,6 +10,7 @@
 #include <gmplab/topology.hpp>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <typeindex>
@@ -51,6 +52,26 @@ struct G {
   std::int16_t last_p = none;
   /// The P that the program asked for.
   std::int16_t wanted_p = none;
+  /// From 0 to `max_groups - 1`. A G inherits its group and its weight from its spawner.
+  std::uint16_t group = 0;
+  std::uint16_t weight = 1;
+};
+
+/// What other threads can see of the G that a P runs.
+struct RunningG {
+  enum class Turn : std::uint8_t {
+    going_on,
+    asked_to_stop,
+    over,  ///< The G has left, and the P is choosing its next.
+  };
+
+  std::uint64_t id = 0;
+  /// When the turn began.
+  Time since;
+  Time deadline = never;
+  int priority = 0;
+  int group = 0;
+  Turn turn = Turn::going_on;
 };
 
 /// The scheduler, as the thread that calls a hook sees it. Other threads keep moving, so every
@@ -59,14 +80,18 @@ class View {
  public:
   View(core::Actor& caller, int p) : caller_(caller), p_(p) {}
 
-  /// The caller's P; `none` for sysmon, a foreign thread, or an M back from a blocking call.
+  /// The caller's P; `none` for sysmon, a tick, a foreign thread, or an M that has lost its P.
+  /// The calls below take `none` for a P that has no Gs and is neither idle nor busy.
   int p() const { return p_; }
   /// The Ps that the run has now. They are numbered from 0.
   int procs() const;
+  /// Those that new work can wake. A parked P is not idle.
   int idle_ps() const;
+  int parked_ps() const;
   int spinning_ms() const;
 
   bool is_idle(int p) const;
+  bool is_parked(int p) const;
   /// Whether the P is running a G that is not in a blocking call.
   bool is_busy(int p) const;
   /// The Gs in a P's next slot, local queue and inbox.
@@ -74,6 +99,15 @@ class View {
   /// Those, and the G that it runs or holds in a blocking call.
   int backlog(int p) const;
   int queued_shared(int queue) const;
+  /// Whether Gs wait in a P's own queues, or in a shared one that it is among the first to serve.
+  bool has_work(int p) const;
+
+  /// Only if a policy `measures_waits`: how long the oldest G in a P's own queues, or in a shared
+  /// one, has been runnable. Zero if there is none.
+  Duration oldest_wait(int p) const;
+  Duration oldest_wait_shared(int queue) const;
+  /// Only if a policy `watches_running_gs`. Empty if the P is out of work or in a blocking call.
+  std::optional<RunningG> running(int p) const;
 
   /// For a steal policy's `victim`: the first P from number `p` on that was not idle when the pass
   /// began, or `none`. It skips many idle Ps in one step, and reads no other thread's memory.
@@ -123,15 +157,16 @@ class Setup {
   int pinned_node(int p) const;
 };
 
-/// One `T` for each P, each on cache lines of its own.
+/// One `T` for each P, each on cache lines of its own. There is one more, at `none`, which all
+/// callers without a P share.
 template <class T>
 class PerP {
  public:
-  explicit PerP(int procs, const T& initial = {}) : slots_(procs, Slot{initial}) {}
+  explicit PerP(int procs, const T& initial = {}) : slots_(procs + 1, Slot{initial}) {}
 
-  T& operator[](int p) { return slots_[p].value; }
-  const T& operator[](int p) const { return slots_[p].value; }
-  int size() const { return static_cast<int>(slots_.size()); }
+  T& operator[](int p) { return slots_[p - none].value; }
+  const T& operator[](int p) const { return slots_[p - none].value; }
+  int size() const { return static_cast<int>(slots_.size()) - 1; }
 
  private:
   struct alignas(platform::cache_line) Slot {
@@ -154,7 +189,7 @@ enum class Reason : std::uint8_t {
   moved,         ///< From one queue to another, in a batch. The queue policy is not asked again.
   polled,        ///< Its socket or pipe is ready.
   stepped_back,  ///< It has handed a lock to a G, or spawned one, that should run first.
-  evicted,       ///< Its P has been taken out of the run.
+  evicted,       ///< Its P has been parked, or taken out of the run.
 };
 
 /// Why a G left its P before its end.
@@ -171,6 +206,17 @@ enum class Waiver : std::uint8_t {
   beside_idle_p,   ///< Its P is busy, and an idle P may not take it or is not woken to.
 };
 
+/// How often a policy's `on_tick` is called, and on which thread.
+struct TickPlan {
+  /// A tick that comes late is not made up for.
+  Duration period = forever;
+  /// Whether a *dispatcher* makes the calls: a thread that spins on a CPU of its own, and keeps
+  /// periods of less than a microsecond. Otherwise sysmon does, and sleeps in between.
+  bool on_dispatcher = false;
+};
+
+class Actions;
+
 /// Hooks run on many threads at once, but never two for one P. They must not block, and must not
 /// call the program API. A constructor refuses a setup that cannot work by throwing BadInput.
 class Policy {
@@ -186,6 +232,15 @@ class Policy {
   /// After a G, the P has found nothing in its sources. It steals or is idle until `on_run`.
   virtual void on_out_of_work(const View& /*view*/) {}
 
+  /// Asked before the run. Ticks pause while every P is idle or parked.
+  virtual TickPlan tick_plan() const { return {}; }
+  /// One thread makes all the ticks of a run, while the Ps go on calling the other hooks.
+  virtual void on_tick(const View& /*view*/, Actions& /*actions*/) {}
+
+  /// Whether `View::oldest_wait` is needed. It costs two clock reads a dispatch.
+  virtual bool measures_waits() const { return false; }
+  /// Whether `View::running` is needed. It costs a clock read and some stores a dispatch.
+  virtual bool watches_running_gs() const { return false; }
   /// Whether `G::time_run` is needed. It costs two clock reads a dispatch.
   virtual bool measures_run_time() const { return false; }
   /// Whether sysmon should make its rounds. If no policy says so, it only watches for stalls.

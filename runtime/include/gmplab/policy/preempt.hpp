@@ -21,6 +21,10 @@ class PreemptPolicy : public Policy {
   /// Asked before the run: the longest that sysmon may sleep while a P is busy.
   virtual Duration sysmon_sleep_limit() const { return forever; }
 
+  /// Asked before the run: how long a G may go on with no checkpoint once it has been asked to
+  /// stop, before sysmon takes its P by force.
+  virtual Duration force_after() const { return forever; }
+
   /// Asked before the run: whether to ask for each `slice`.
   virtual bool sets_slices() const { return false; }
 

@@ -20,6 +20,8 @@ class alignas(platform::cache_line) Ring final : public LocalQueue {
   /// All that was asked for, oldest first, or nothing.
   int steal(std::span<G*> into) override;
   int size() const override;
+  int stealable() const override { return size(); }
+  const G* oldest() const override;
 
  private:
   static constexpr std::size_t per_line = platform::cache_line / sizeof(platform::Atomic<G*>);
@@ -27,7 +29,7 @@ class alignas(platform::cache_line) Ring final : public LocalQueue {
     std::array<platform::Atomic<G*>, per_line> slots;
   };
 
-  platform::Atomic<G*>& slot(std::uint64_t position) {
+  platform::Atomic<G*>& slot(std::uint64_t position) const {
     const std::uint64_t index = position & mask_;
     return lines_[index / per_line].slots[index % per_line];
   }
@@ -39,7 +41,7 @@ class alignas(platform::cache_line) Ring final : public LocalQueue {
   platform::Atomic<std::uint64_t> tail_{0};
   std::uint64_t capacity_;
   std::uint64_t mask_;
-  std::vector<Line> lines_;
+  mutable std::vector<Line> lines_;
 };
 
 }  // namespace gmplab::policy

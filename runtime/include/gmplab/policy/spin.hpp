@@ -1,6 +1,7 @@
 #pragma once
 
 #include <gmplab/policy/registry.hpp>
+#include <span>
 
 namespace gmplab::policy {
 
@@ -29,9 +30,17 @@ class SpinPolicy : public Policy {
   virtual bool may_spin(const View& /*view*/) { return true; }
   /// After each empty search: whether to search again. `spun` counts from the end of the first.
   virtual bool keep_spinning(const View& /*view*/, Duration /*spun*/) { return false; }
-  /// Asked when a P is idle and the caller's own P reaches the work. Work that it does not reach
-  /// wakes an M unless one is spinning, whatever the policy.
+  /// Asked when a P is idle, and another that is awake reaches the work. The caller may have no P.
+  /// Work that only idle Ps reach wakes one of them, whatever the policy.
   virtual Wake wake(const View& /*view*/, Reason /*reason*/) { return Wake::unless_spinning(); }
+  /// Asked when a P is idle: whether a spinner that has found a G wakes another to search on.
+  virtual bool wakes_successor(const View& /*view*/) { return true; }
+
+  /// Asked before the run: whether to call `choose_idle_p`.
+  virtual bool chooses_idle_p() const { return false; }
+  /// Which of these idle Ps to wake. The one that went idle last comes last, and is Go's choice.
+  /// The scheduler's lock is held meanwhile.
+  virtual int choose_idle_p(const View& /*view*/, std::span<const int> ps) { return ps.back(); }
 };
 
 }  // namespace gmplab::policy

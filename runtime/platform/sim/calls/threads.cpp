@@ -85,6 +85,38 @@ void Thread::join() {
   handle_.reset();
 }
 
+Duration Thread::cpu_time() const {
+  const Simulation::Call machine;
+  enter_kernel(*machine, machine->model.kernel.call);
+  return Duration(handle_->fiber.cpu_time_at(machine->now()));
+}
+
+bool Thread::is_runnable() const {
+  const Simulation::Call machine;
+  constexpr int calls_to_read_a_file = 3;
+  enter_kernel(*machine, calls_to_read_a_file * machine->model.kernel.call);
+  return handle_->fiber.state != Fiber::State::blocked && !handle_->fiber.is_held;
+}
+
+void Thread::hold_while(const Atomic<std::uint32_t>& word, std::uint32_t value) {
+  const Simulation::Call machine;
+  enter_kernel(*machine, machine->model.kernel.call + machine->model.kernel.wake);
+  Fiber& thread = handle_->fiber;
+  const bool is_in_kernel = thread.state == Fiber::State::blocked || thread.futex != nullptr;
+  if (is_in_kernel || thread.is_throttled || word.peek() != value) return;
+  machine->drain_all();
+  machine->futexes.add_waiter(thread, &word);
+  machine->hold(thread);
+}
+
+bool fence_other_threads() {
+  const Simulation::Call machine;
+  // It interrupts the other CPUs and waits for their answers, which takes as long as a wake-up.
+  enter_kernel(*machine, machine->model.kernel.call + machine->model.kernel.wake);
+  machine->drain_all();
+  return true;
+}
+
 void bind(const CpuSet& cpus) {
   if (const Simulation::Call machine; machine) confine(*machine, machine->self(), cpus);
 }
@@ -128,7 +160,7 @@ void futex_wake(const Atomic<std::uint32_t>& word) {
   machine->futexes.begin_wake(target);
   enter_kernel(*machine, machine->model.kernel.call + machine->chance.jitter_of_a_call());
   Fiber* const waiter = machine->futexes.finish_wake(target);
-  if (waiter != nullptr && waiter->state == Fiber::State::blocked) {
+  if (waiter != nullptr && (waiter->state == Fiber::State::blocked || waiter->is_held)) {
     machine->wake(*waiter);
     machine->spend(machine->model.kernel.wake);
   }

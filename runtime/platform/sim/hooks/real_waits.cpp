@@ -1,6 +1,7 @@
 // All simulated threads share one thread of the host. If one of them waited for another in the
 // host's kernel, it would wait for ever, and a real sleep would take no simulated time. So each of
-// these calls ends the run, with its name and what to use in its place.
+// these calls ends the run, with its name and what to use in its place. Only a std::mutex waits in
+// simulated time, since a forced stop can make Gs compete for one that they otherwise never would.
 
 #include <fcntl.h>
 #include <linux/futex.h>
@@ -13,13 +14,15 @@
 #include <string>
 #include <unordered_map>
 
+#include "platform/sim/calls/system_call.hpp"
 #include "platform/sim/hooks/wrap.hpp"
-#include "platform/sim/simulation.hpp"
 
 namespace gmplab::sim {
 
 // NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)
 extern "C" int __real_pthread_mutex_trylock(void* lock);
+// NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)
+extern "C" int __real_pthread_mutex_unlock(void* lock);
 
 namespace {
 
@@ -51,11 +54,22 @@ int try_mutex(void* lock) {
   const Simulation::Call machine;
   thread_local std::unordered_map<const void*, const Fiber*> owners;
   if (mutex->__data.__count > 1 && owners[lock] != &machine->self()) {
-    pthread_mutex_unlock(mutex);
+    __real_pthread_mutex_unlock(mutex);
     return EBUSY;
   }
   owners[lock] = &machine->self();
   return 0;
+}
+
+/// Sleeps until the next unlock, unless there has been one by the time that the kernel looks.
+int wait_for_mutex(void* lock) {
+  const Simulation::Call machine;
+  Fiber& caller = enter_kernel(*machine, machine->model.kernel.call);
+  const int error = try_mutex(lock);
+  if (error != EBUSY) return error;
+  machine->futexes.add_waiter(caller, lock);
+  machine->block(no_tick);
+  return EBUSY;
 }
 
 /// A file, or a pipe that has data, is read at once. So only a call that would block is refused.
@@ -68,7 +82,6 @@ void refuse_if_empty(int descriptor) {
   }
 }
 
-constexpr const char* held_mutex = "a std::mutex that another thread holds";
 constexpr const char* held_shared_mutex = "a std::shared_mutex that another thread holds";
 constexpr const char* thread = "std::thread or pthread_create";
 constexpr const char* condition = "std::condition_variable";
@@ -82,7 +95,18 @@ constexpr const char* for_sleep = "gmplab::sleep_for or gmplab::block_thread";
 // NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming, google-runtime-int)
 GMPLAB_WRAP(pthread_mutex_lock, int, (void* lock)) {
   if (Simulation::live() == nullptr) return __real_pthread_mutex_lock(lock);
-  return lock_or_refuse(lock, try_mutex, held_mutex, "gmplab::Mutex");
+  charge_for_lock(lock);
+  int error = try_mutex(lock);
+  while (error == EBUSY) error = wait_for_mutex(lock);
+  return error;
+}
+
+GMPLAB_WRAP(pthread_mutex_unlock, int, (void* lock)) {
+  const int error = __real_pthread_mutex_unlock(lock);
+  if (const Simulation::Call machine; machine && machine->futexes.has_waiter(lock)) {
+    platform::futex_wake(*static_cast<const platform::Atomic<std::uint32_t>*>(lock));
+  }
+  return error;
 }
 
 GMPLAB_WRAP(pthread_mutex_trylock, int, (void* lock)) {

@@ -23,8 +23,8 @@ namespace gmplab::sim {
 struct alignas(platform::cache_line) Fiber : Accessor {
   enum class State : std::uint8_t {
     running,  ///< It has a CPU. The event resumes its code.
-    queued,   ///< It waits for a CPU or for quota. The first in a CPU's queue has an event
-              ///< that ends the slice.
+    queued,   ///< It waits for a CPU or for quota, or is held. The first in a CPU's queue has an
+              ///< event that ends the slice.
     blocked,  ///< It is in the kernel. The event, if any, makes it runnable.
     ended,
     timer,  ///< It is no thread, and its event is the kernel's own.
@@ -71,6 +71,9 @@ struct alignas(platform::cache_line) Fiber : Accessor {
   /// It is queued, but for quota and not for a CPU.
   bool is_throttled = false;
   Tick throttled_at = 0;
+  /// It is queued, but until its `futex` is woken and not for a CPU.
+  bool is_held = false;
+  bool rested_before_hold = false;
   /// See `platform::take_throttled_time`.
   Tick unreported_throttling = 0;
   std::int64_t resident = 0;  ///< The bytes that it adds to the process.

@@ -40,6 +40,7 @@ class Futexes {
     return oldest;
   }
 
+  bool has_waiter(const void* word) const { return waiters_.contains(word); }
   bool is_waking() const { return !on_the_way_.empty(); }
 
   void forget(const void* word) {

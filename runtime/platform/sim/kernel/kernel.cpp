@@ -49,6 +49,22 @@ void Kernel::withdraw(Fiber& thread, Tick now) {
   refill(thread.cpu, now);
 }
 
+void Kernel::hold(Fiber& thread, Tick now) {
+  thread.is_held = true;
+  if (thread.state == Fiber::State::queued) return dequeue(thread, now);
+  take_cpu(thread, now);
+  refill(thread.cpu, now);
+}
+
+void Kernel::release(Fiber& thread, Tick now) {
+  thread.is_held = false;
+  if (!thread.spinning) thread.clock = after(thread.clock, model_.kernel.wake_latency);
+  thread.work_counted_at =
+      std::max(thread.work_counted_at, thread.since) + model_.kernel.wake_latency;
+  thread.slice_left = model_.kernel.slice;
+  place(thread, now);
+}
+
 void Kernel::rotate(int cpu, Tick now) {
   if (cpus_[cpu].queue.empty()) return;
   ++preemptions_;
@@ -61,7 +77,7 @@ void Kernel::rotate(int cpu, Tick now) {
 
 void Kernel::confine(Fiber& thread, std::vector<int> allowed, Tick now) {
   thread.allowed = std::move(allowed);
-  if (thread.state == Fiber::State::queued && !thread.is_throttled) {
+  if (thread.state == Fiber::State::queued && !thread.is_throttled && !thread.is_held) {
     dequeue(thread, now);
     place(thread, now);
   } else if (thread.state == Fiber::State::running && !thread.may_use(thread.cpu)) {
@@ -112,18 +128,18 @@ void Kernel::enforce_quota(Tick now) {
 
 /// The threads that wait for the CPU are throttled with this one. The CPU then looks idle.
 void Kernel::throttle(Fiber& thread, int cpu, Tick now) {
-  const auto hold = [&](Fiber& held) {
+  const auto hold_back = [&](Fiber& held) {
     held.state = Fiber::State::queued;
     held.is_throttled = true;
     held.throttled_at = now;
     agenda_.set(held.number, no_tick);
     throttled_.push_back(&held);
   };
-  hold(thread);
+  hold_back(thread);
   for (std::deque<Fiber*>& queue = cpus_[cpu].queue; !queue.empty();) {
     Fiber& waiting = *queue.front();
     dequeue(waiting, now);
-    hold(waiting);
+    hold_back(waiting);
   }
   quota_.note_throttling(now);
   arm_timer(now);

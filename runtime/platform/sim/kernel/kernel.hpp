@@ -40,6 +40,9 @@ class Kernel {
   void admit(Fiber& thread, Tick now);
   /// A running thread blocks or ends.
   void withdraw(Fiber& thread, Tick now);
+  /// Takes a runnable thread off its CPU or its queue, wherever it is in its code.
+  void hold(Fiber& thread, Tick now);
+  void release(Fiber& thread, Tick now);
   /// The thread that has this CPU goes to the back of its queue, if anyone is in it.
   void rotate(int cpu, Tick now);
   /// Sets the CPUs that a thread may use, and moves it if it is on another.

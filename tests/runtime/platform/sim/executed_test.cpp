@@ -371,8 +371,6 @@ void lock_in_two_threads() {
 }
 
 TEST(RealWaits, AreRefusedByName) {
-  expect_refused("std::mutex", lock_in_two_threads<std::mutex>);
-  expect_refused("std::mutex", lock_in_two_threads<std::recursive_mutex>);
   expect_refused("std::shared_mutex", lock_in_two_threads<std::shared_mutex>);
   expect_refused("std::thread", [] { std::thread([] {}).join(); });
   expect_refused("sleep_for", [] { std::this_thread::sleep_for(1ms); });
@@ -394,6 +392,26 @@ TEST(RealWaits, AreRefusedByName) {
     crew.add({1}, initialise);
     initialise();
   });
+}
+
+template <class Mutex>
+void take_turns_at() {
+  Mutex mutex;
+  int inside = 0;
+  int turns = 0;
+  on_four_threads([&](int /*number*/) {
+    const std::lock_guard held(mutex);
+    EXPECT_EQ(++inside, 1);
+    platform::sleep(1ms);
+    --inside;
+    ++turns;
+  });
+  EXPECT_EQ(turns, 400);
+}
+
+TEST(RealWaits, AMutexThatIsHeldIsWaitedFor) {
+  take_turns_at<std::mutex>();
+  take_turns_at<std::recursive_mutex>();
 }
 
 TEST(RealWaits, APipeIsReadUntilThatWouldWait) {

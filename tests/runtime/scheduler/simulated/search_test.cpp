@@ -43,8 +43,8 @@ TEST(Search, EachRandomWalkNamesEveryPOnceAndWalksDiffer) {
       std::set<std::vector<int>> walks;
       for (int pass = 0; pass < 40; ++pass) {
         std::vector<int> walk(procs);
-        for (int step = 0; step < procs; ++step) walk[step] = policy.victim(p.view(), pass, step);
-        EXPECT_EQ(policy.victim(p.view(), pass, procs), none);
+        for (int step = 0; step < procs; ++step) walk[step] = policy.victim(p.own_view, pass, step);
+        EXPECT_EQ(policy.victim(p.own_view, pass, procs), none);
         EXPECT_EQ(std::set(walk.begin(), walk.end()).size(), procs);
         walks.insert(walk);
       }

@@ -35,6 +35,8 @@ class TunableSpin : public SpinPolicy {
     return chained && reason == Reason::polled ? Wake::always() : wake_;
   }
 
+  bool wakes_successor(const View& /*view*/) override { return wake_.kind != Wake::Kind::never; }
+
   std::vector<Waiver> waivers() const override {
     if (wake_.kind != Wake::Kind::never) return {};
     return {Waiver::beside_idle_p};

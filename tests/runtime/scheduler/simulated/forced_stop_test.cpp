@@ -1,0 +1,96 @@
+#include <gtest/gtest.h>
+
+#include <atomic>
+#include <gmplab/gmplab.hpp>
+#include <mutex>
+
+namespace gmplab::test {
+namespace {
+
+using namespace std::chrono_literals;
+
+Config on_xeon(int procs, Overrides settings = {}) {
+  settings["verify"] = "true";
+  return {.procs = procs, .settings = std::move(settings), .machine = "xeon-2s"};
+}
+
+/// How long a G that has slept for 1 ms then waits behind `body`, on one P.
+Duration wait_behind(const std::function<void(const std::atomic<bool>& stop)>& body,
+                     Overrides settings = {}) {
+  Duration late{0};
+  run(on_xeon(1, std::move(settings)), [&] {
+    std::atomic<bool> stop = false;
+    auto other = go_joinable([&] { body(stop); });
+    const Time due = Clock::now() + 1ms;
+    sleep_until(due);
+    late = Clock::now() - due;
+    stop = true;
+    other.join();
+  });
+  return late;
+}
+
+TEST(ForcedStop, ComesAfterOneOrTwoSlices) {
+  const auto loop = [](const std::atomic<bool>& stop) {
+    while (!stop) continue;
+  };
+  const auto compute = [](const auto& /*stop*/) { charge(100ms); };
+  const auto sleep = [](const auto& /*stop*/) { block_thread(100ms); };
+  for (const Duration late : {wait_behind(loop), wait_behind(compute), wait_behind(sleep)}) {
+    EXPECT_GT(late, 9ms);
+    EXPECT_LT(late, 22ms);
+  }
+  EXPECT_GT(wait_behind(compute, {{"preempt.force", "false"}}), 98ms);
+}
+
+TEST(ForcedStop, NoMoreThreadsComputeThanThereArePs) {
+  // The machine has CPUs for them all, so Gs that were not held would end sooner.
+  const Stats stats = run(on_xeon(2), [] {
+    WaitGroup running;
+    for (int i = 0; i < 8; ++i) running.go([] { charge(100ms); });
+    running.wait();
+  });
+  EXPECT_GT(stats.counters.at("forced_stops"), 20);
+  EXPECT_LT(stats.cpu / 1.0ms, 2.02 * (stats.wall / 1.0ms));
+  EXPECT_NEAR(stats.cpu / 1.0ms, 800, 16);
+  EXPECT_NEAR(stats.time_split.at("running") / 1.0ms, 800, 16);
+}
+
+TEST(ForcedStop, AGThatWakesFromItsSleepAndComputesIsHeld) {
+  const Stats stats = run(on_xeon(1), [] {
+    auto other = go_joinable([] {
+      block_thread(50ms);
+      charge(200ms);
+    });
+    yield();
+    work(200ms);
+    other.join();
+  });
+  EXPECT_EQ(stats.counters.at("forced_handoffs"), 1);
+  EXPECT_EQ(stats.counters.at("late_holds"), 1);
+  EXPECT_GT(stats.wall, 400ms);
+}
+
+TEST(ForcedStop, GsThatWantAHeldGsMutexLoseTheirPsToo) {
+  std::mutex mutex;
+  const Stats stats = run(on_xeon(1), [&] {
+    WaitGroup running;
+    for (int i = 0; i < 3; ++i) {
+      running.go([&] {
+        const std::lock_guard held(mutex);
+        charge(50ms);
+      });
+    }
+    running.wait();
+  });
+  EXPECT_GE(stats.counters.at("forced_handoffs"), 2);
+}
+
+TEST(ForcedStop, LeavesAThreadForEachP) {
+  const auto compute = [](const auto& /*stop*/) { charge(100ms); };
+  EXPECT_GT(wait_behind(compute, {{"handoff.max_threads", "1"}}), 98ms);
+  EXPECT_LT(wait_behind(compute, {{"handoff.max_threads", "2"}}), 22ms);
+}
+
+}  // namespace
+}  // namespace gmplab::test
