@@ -13,6 +13,7 @@
 #include <cmath>
 #include <gmplab/policy/actions.hpp>
 #include <gmplab/policy/bases/local_queues.hpp>
+#include <utility>
 
 namespace gmplab::policy {
 namespace {
@@ -51,6 +52,12 @@ class Balancing final : public LocalQueues {
   /// slowly.
   int compact(const View& view, Actions& actions, int load) {
     constexpr double weight_of_a_look = 0.125;
+    // There are no ticks while every P is idle. Those that were left out would have seen no load.
+    const Time now = view.now();
+    const Duration gap = now - std::min(std::exchange(last_look_, now), now);
+    for (auto looks = gap / period_; looks > 1 && usual_load_ > 0.01; --looks) {
+      usual_load_ *= 1 - weight_of_a_look;
+    }
     usual_load_ += (std::min(load, view.procs()) - usual_load_) * weight_of_a_look;
     const int usual = static_cast<int>(std::ceil(usual_load_ * headroom_));
     const int active = std::clamp(std::max(load, usual), 1, view.procs());
@@ -72,8 +79,9 @@ class Balancing final : public LocalQueues {
   Duration period_;
   bool compacts_;
   double headroom_;
-  /// A running mean of the Gs that run or wait. Only the tick uses it.
+  /// A running mean of the Gs that run or wait. Only the tick uses these two.
   alignas(platform::cache_line) double usual_load_;
+  Time last_look_ = never;
 };
 
 const Register<Balancing> registered(

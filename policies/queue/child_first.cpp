@@ -2,9 +2,8 @@
 // child at once, and leaves the spawner in its deque for a thief. One P so runs the program in the
 // order of plain calls.
 //
-// Wins on memory: a loop that spawns a million Gs has one of them at a time for each P. Loses two
-// switches for each spawn, and such a loop spreads slowly, since its one G has to be stolen each
-// time.
+// Wins on memory: a loop that spawns a million Gs has one of them at a time for each P. Loses when
+// such a loop has to spread over many Ps, since its one G has to be stolen each time.
 //
 // Cilk's spawn is little more than a call, and a stolen frame shares its stack. Here each child has
 // a stack of its own, and can block.

@@ -18,7 +18,7 @@ class OneDispatchedQueue final : public DispatchedQueues {
 
   void on_tick(const View& view, Actions& actions) override {
     for (int p = 0; p < view.procs() && view.queued_shared(0) > 0; ++p) {
-      if (is_free(view, p)) send(actions, 0, p);
+      if (is_free(view, p)) send(view, actions, 0, p);
     }
   }
 };

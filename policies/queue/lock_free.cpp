@@ -5,6 +5,7 @@
 // Wins where many threads push and pop single Gs at once, as when Gs yield on many Ps. Loses on
 // batches, which take an atomic update for each G where Go's queue takes one lock for all.
 
+#include <algorithm>
 #include <gmplab/atomic.hpp>
 #include <gmplab/platform/thread.hpp>
 #include <gmplab/policy/bases/local_queues.hpp>
@@ -68,10 +69,14 @@ class TurnRing final : public ConcurrentQueue {
 
   /// Moves `end` past its cell and returns that, unless the cell's turn has not come.
   Cell* claim(Atomic<std::uint64_t>& end, std::uint64_t lead, std::uint64_t& position) {
-    for (position = end.load();;) {
+    // Without the pauses, many threads would do little but take the line from each other.
+    constexpr int most_pauses = 1024;
+    for (int pauses = 8;; pauses = std::min(2 * pauses, most_pauses)) {
+      position = end.load();
       Cell& cell = cells_[position % cells_.size()];
       if (cell.turn.load(std::memory_order_acquire) < position + lead) return nullptr;
       if (end.compare_exchange_strong(position, position + 1)) return &cell;
+      platform::pause(pauses);
     }
   }
 

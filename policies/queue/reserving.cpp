@@ -39,7 +39,10 @@ class Reserving final : public DispatchedQueues {
     return Place::shared(type_of(g));
   }
   // Each turn counts as one request, so that a G that never ends has a service time too.
-  void on_run(const View& view, G& g) override { seen_[view.p()].had_run = g.time_run; }
+  void on_run(const View& view, G& g) override {
+    DispatchedQueues::on_run(view, g);
+    seen_[view.p()].had_run = g.time_run;
+  }
   void on_stop(const View& view, G& g, Stop /*why*/) override { on_exit(view, g); }
   void on_exit(const View& view, G& g) override {
     OfP& own = seen_[view.p()];
@@ -53,7 +56,8 @@ class Reserving final : public DispatchedQueues {
     for (int p = 0; p < view.procs(); ++p) {
       const auto type = std::ranges::find_if(by_length_, waits);
       if (type == by_length_.end()) return;
-      if ((type->is_short || p >= reserved_) && is_free(view, p)) send(actions, type->queue, p);
+      if ((type->is_short || p >= reserved_) && is_free(view, p))
+        send(view, actions, type->queue, p);
     }
   }
 

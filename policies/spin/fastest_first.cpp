@@ -2,8 +2,9 @@
 // while a fast P is idle, a G that has run for long on a slow one is moved, by parking that P for
 // one tick. After Linux's asymmetric packing and its migration of misfit tasks. It needs pinned Ps.
 //
-// Wins when fewer Gs can run than there are Ps, as at low load and at the end of a parallel phase.
-// Loses the warm caches of the P that went idle last, and gains nothing where all cores are alike.
+// Wins over other pinned schedulers when fewer Gs can run than there are Ps, as at low load and at
+// the end of a parallel phase. Loses the warm caches of the P that went idle last, and gains
+// nothing over unpinned threads, which the kernel keeps on fast cores by itself.
 //
 // Linux weighs each task's recent use of the CPU, and energy too. Here only the present turn
 // counts.

@@ -198,6 +198,32 @@ void mark_running(P& p, G& g) {
   g.last_node = static_cast<std::int16_t>(node);
 }
 
+/// Begins the G's time slice, unless it carries on another's, and counts it as running.
+void dispatch(P& p, Found found) {
+  G& g = *found.g;
+  if (!found.inherits_slice) p.tick.store(p.tick.peek() + 1, std::memory_order_relaxed);
+  if (p.state.peek() != P::State::running) {
+    p.state.store(P::State::running, std::memory_order_relaxed);
+  }
+  if (!found.inherits_slice || p.slice.was_spent()) begin_slice(p, g);
+  count_dispatch(p, g);
+  mark_running(p, g);
+}
+
+/// A displaced G's thread can only go on, so it is dispatched here. A locked G is dispatched by its
+/// own M, since a short slice that began now would be over by the time that the M had woken.
+[[gnu::noinline]] void leave_to_tied_m(M& m, G& g) {
+  P& p = *m.p;
+  if (g.frame->is_displaced) {
+    dispatch(p, {&g});
+    begin_turn(p, g, Event::Kind::dispatched);
+  } else {
+    p.state.store(P::State::searching, std::memory_order_relaxed);
+    p.timesheet.turn_to(Activity::idle);  // Until the M has woken.
+  }
+  pass_p(m, *g.frame->tied_m);
+}
+
 /// Everything before the switch to a G. False if there is no memory for the G's stack, or if the
 /// G is tied to another M, which now has the P.
 bool prepare_to_run(M& m, Found found) {
@@ -206,20 +232,13 @@ bool prepare_to_run(M& m, Found found) {
   if (g.state != G::State::runnable) {
     fail(p.scheduler, policy::Kind::queue, "gave out G {}, which is not runnable", g.id);
   }
-  if (g.frame == nullptr && !give_stack(p, g)) return false;
-
-  if (!found.inherits_slice) p.tick.store(p.tick.peek() + 1, std::memory_order_relaxed);
-  if (p.state.peek() != P::State::running) {
-    p.state.store(P::State::running, std::memory_order_relaxed);
-  }
-  if (!found.inherits_slice || p.slice.was_spent()) begin_slice(p, g);
-  count_dispatch(p, g);
-  mark_running(p, g);
   if (g.is_tied) [[unlikely]] {
-    pass_p_to_tied_m(m, g);
+    leave_to_tied_m(m, g);
     return false;
   }
+  if (g.frame == nullptr && !give_stack(p, g)) return false;
   platform::note_switch(g.frame->context.stack_pointer(), platform::Access::read);
+  dispatch(p, found);
   m.g = &g;
   return true;
 }
@@ -245,6 +264,8 @@ void finish_run(M& m) {
   if (m.departure.kind == Kind::exit) unlock_thread(m, g);
   finish_run(m);
   if (!goes_on || !sleep_until_granted(m)) return false;
+  m.p->timesheet.turn_to(Activity::scheduling);
+  dispatch(*m.p, {&g});
   m.g = &g;
   return true;
 }
@@ -321,8 +342,6 @@ void note_stop(P& p, G& g, policy::Stop why) {
   p.timesheet.turn_to(why == policy::Stop::blocked ? Activity::blocked : Activity::scheduling);
   end_turn(p, g, why);
 }
-
-void note_arrival(P& p, const G& g) { begin_turn(p, g, Event::Kind::dispatched); }
 
 [[gnu::noinline]] void refuse_caller(const char* call) {
   detail::ValueMove::refuse(call);

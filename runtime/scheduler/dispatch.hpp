@@ -39,8 +39,6 @@ inline void begin_slice(P& p, G& g) {
 /// These record that a G begins or ceases to run without a switch, as around a blocking call.
 void note_run(P& p, G& g);
 void note_stop(P& p, G& g, policy::Stop why);
-/// The same for a G that has been dispatched.
-void note_arrival(P& p, const G& g);
 
 [[noreturn]] void refuse_caller(const char* call);
 /// The M of the calling G. Null outside a G, and during its blocking calls.

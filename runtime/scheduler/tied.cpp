@@ -50,12 +50,9 @@ void empty_next_slot(P& p) {
 
 }  // namespace
 
-[[gnu::noinline]] void pass_p_to_tied_m(M& m, G& g) {
-  M& tied = *g.frame->tied_m;
+void pass_p(M& m, M& tied) {
   P& p = *m.p;
   p.counters.add(Counter::thread_switches);
-  // A G that has departed begins its turn as it arrives on its stack, like any other.
-  if (g.frame->is_displaced) note_arrival(p, g);
   tied.assignment = {.p = &p};
   p.holder.store(&tied);
   m.last_p = std::exchange(m.p, nullptr);

@@ -20,14 +20,14 @@
 
 namespace gmplab::core {
 
-/// For an M that has dispatched a tied G: gives its P to that G's M. The caller then has no P.
-void pass_p_to_tied_m(M& m, G& g);
+/// For an M that has picked a tied G: gives its P to that G's M. The caller then has no P.
+void pass_p(M& m, M& tied);
 
 // For the M of a locked G that has just departed, and has not ended.
 
 /// Must come before other Ms can find the G.
 void expect_p(M& m);
-/// Hands off the M's P, and sleeps until the G has been dispatched again. False if the run is over.
+/// Hands off the M's P, and sleeps until the G has been picked again. False if the run is over.
 bool sleep_until_granted(M& m);
 
 /// Unties a locked G.

@@ -22,6 +22,18 @@ SPARSE = "requests --procs 4 .count=100 .warmup=0 .rate=1000 .mean=5us"
 SLOW_CALLS = "syscalls --procs 4 .tasks=100 .blockers=0.2 .block=1ms"
 QUICK_CALLS = "syscalls --procs 4 .tasks=100 .blockers=0.5 .block=0 .grain=1us"
 SHARDS = "kv --procs 64 .hints=true .keys=2000 .fanout=32 .rate=200000 .count=300 .warmup=0"
+LOOP = "spawn --procs 1 .tasks=20000"
+WIDE = "requests --procs 16 .count=20 .load=0.05 .fanout=64 .mean=5us .service=fixed"
+TINY = "fib --procs 1 .n=20"
+YIELDS = "yield --procs 4 .tasks=8 .rounds=2000"
+LEAVES = "tree --procs 8 .depth=7 .grain=200us steal=none queue.compact=false"
+QUIET = "requests --procs 16 .count=1000 .load=0.05"
+JUMPS = "tenants --procs 16 .duration=30ms .batch.gs_per_p=0 .short.load=0.05 .long.load=0.02"
+BATCH = "tenants --procs 4 .duration=20ms .warmup=2ms .short.mean=10us"
+TYPES = (
+    "tenants --procs 8 .duration=20ms .warmup=3ms .batch.gs_per_p=0"
+    " .short.mean=1us .short.load=0.01 .long.mean=100us .long.load=0.8"
+)
 HOGS = "hog --procs 2 .duration=50ms"
 
 # The workload, the figure, the policy for which it is lower, the other, and the least ratio.
@@ -35,7 +47,7 @@ CASES = [
     (MIXED, "latency_p99_ns", "global", "gmp", 1.2),
     (MIXED, "latency_p99_ns", "shinjuku-like", "global", 10),
     (ALIKE, "latency_p99_ns", "global", "shinjuku-like", 1.5),
-    (SERVER, "latency_p99_ns", "global", "shinjuku-like", 10),
+    (SERVER, "latency_p99_ns", "gmp", "shinjuku-like", 10),
     (ROUTED, "latency_p99_ns", "partitioned queue=two-choices", "partitioned", 1.5),
     (ROUTED, "latency_p99_ns", "gmp .arrive=random", "partitioned queue=two-choices", 1.2),
     (PAIR, "wall_ns", "gmp", "partitioned queue=two-choices", 10),
@@ -61,6 +73,21 @@ CASES = [
     (QUICK_CALLS, "wall_ns", "gmp", "gmp handoff=immediate", 1.5),
     (QUICK_CALLS, "wall_ns", "gmp handoff=adaptive", "gmp handoff=immediate", 1.5),
     (SHARDS, "time_lock_wait_ns", "numa", "numa queue.partners=false", 3),
+    (LOOP, "peak_rss_bytes", "cilk", "forkjoin", 10),
+    (WIDE, "latency_mean_ns", "forkjoin", "cilk", 1.3),
+    (TINY, "wall_ns", "bwos", "forkjoin", 1.01),
+    (BURSTS, "latency_mean_ns", "forkjoin", "bwos", 2),
+    (YIELDS, "wall_ns", "gmp queue=lock-free", "gmp", 1.3),
+    (LOOP, "wall_ns", "gmp", "gmp queue=lock-free", 1.05),
+    (LEAVES, "wall_ns", "beam-like", "beam-like queue.period=10s", 3),
+    (QUIET, "cpu_ns", "beam-like", "beam-like queue.compact=false", 1.2),
+    (JUMPS, "short_latency_p99_ns", "beam-like queue.compact=false", "beam-like", 1.3),
+    (BATCH, "short_latency_p99_ns", "caladan-like", "gmp", 10),
+    (BATCH, "batch_cpu_share", "caladan-like queue.linger=50us", "caladan-like", 1.3),
+    (BATCH, "cpu_ns", "gmp", "caladan-like", 1.15),
+    (TYPES, "short_latency_p99_ns", "persephone-like", "shinjuku-like preempt=none", 5),
+    (TYPES, "long_latency_p99_ns", "shinjuku-like preempt=none", "persephone-like", 1.2),
+    (TREE, "wall_ns", "gmp", "eevdf", 5),
     (HOGS, "lateness_p99_ns", "gmp", "gmp preempt=none", 2),
 ]
 
@@ -80,6 +107,44 @@ def figures(lab, workload, policy, machine="epyc-2s"):
 )
 def test_one_policy_beats_another(lab, workload, figure, lower, higher, ratio):
     assert figures(lab, workload, higher)[figure] > ratio * figures(lab, workload, lower)[figure]
+
+
+@pytest.mark.parametrize("procs", [1, 4, 16])
+@pytest.mark.parametrize(("heavy", "light"), [("long", "batch"), ("batch", "long")])
+def test_busy_groups_share_the_cpu_by_weight(lab, procs, heavy, light):
+    busy = f"tenants --procs {procs} .short.load=0 .long.load=1.5 .drain=0 .duration=200ms"
+    measured = figures(lab, f"{busy} .{heavy}.weight=3", "eevdf", machine="xeon-2s")
+    assert measured[f"{heavy}_cpu_share"] == pytest.approx(0.75, abs=0.02)
+    assert measured[f"{light}_cpu_share"] == pytest.approx(0.25, abs=0.02)
+
+
+@pytest.mark.parametrize("queue", ["priority", "earliest-deadline"])
+def test_an_urgent_request_preempts_batch_work(lab, queue):
+    def p99(preemptive):
+        policy = f"gmp queue={queue} queue.preemptive={preemptive}"
+        return figures(lab, "tenants --procs 4 .duration=50ms", policy)["short_latency_p99_ns"]
+
+    assert p99("true") < 30_000
+    assert p99("false") > 500_000
+
+
+def test_work_is_kept_on_fast_cores(lab):
+    server = "requests --procs 16 .load=0.2 .mean=200us .count=1000"
+    aware, pinned = (
+        figures(lab, server, policy, machine="hybrid")["latency_mean_ns"]
+        for policy in ("hybrid-aware", "gmp placement=compact")
+    )
+    assert pinned > 1.1 * aware
+
+
+def test_long_gs_move_to_fast_cores_that_fall_idle(lab):
+    server = "requests --procs 16 .count=64 .warmup=0 .load=0.1 .burst=16 .mean=10ms"
+    moving, staying = (
+        figures(lab, server, f"hybrid-aware spin.move_after={after}", machine="hybrid")
+        for after in ("500us", "10s")
+    )
+    assert moving["p_parks"] > 0 == staying["p_parks"]
+    assert staying["latency_mean_ns"] > 1.05 * moving["latency_mean_ns"]
 
 
 @pytest.mark.parametrize("load", [0.5, 0.8])

@@ -119,8 +119,13 @@ class Measure:
 
     @property
     def more_is_better(self) -> bool:
-        """True for operations done and for load sustained. Every other measure is a cost."""
-        return self.bare_name == "ops" or self.bare_name.startswith(("highest_", "achieved"))
+        """True for operations done, load sustained and a tenant's CPU. Any other measure is a cost."""
+        name = self.bare_name
+        return (
+            name == "ops"
+            or name.startswith(("highest_", "achieved"))
+            or name.endswith("_cpu_share")
+        )
 
     def check(self, records: Iterable[Json]) -> None:
         """Refuses a name that no run has measured, unless no run has ended well."""

@@ -62,6 +62,9 @@ SOURCES = {
     "idle-marking": _finding("idle-marking", "tails"),
     "many-cores": _finding("many-cores", "p99", "split"),
     "quota": _finding("quota", "p99", "split"),
+    "batch-share": _finding("batch-share", "load"),
+    "reserved-cores": _finding("reserved-cores", "tails"),
+    "forced-stops": _finding("forced-stops", "tail"),
     **{name: _sensitivity(name) for name in shipped_studies() if name.endswith("-costs")},
     "held-out": Source(
         _sweep_and_plot("held-out"), pictures={"held-out-wall.png": "held-out/figures/wall.png"}

@@ -29,6 +29,9 @@ CLAIMS = (
     "idle-marking",
     "many-cores",
     "quota",
+    "batch-share",
+    "reserved-cores",
+    "forced-stops",
 )
 
 

@@ -199,7 +199,8 @@ Trial::Trial(Config asked, const Interleaving& scenario)
 Trial::Trial(Config asked, const Progress& scenario)
     : name(scenario.name), config(std::move(asked)) {
   // The default is seed 1, so the number of Ps most likely to show a fault is at index 1.
-  const auto counts = scenario.needs_spare_ps ? std::array{8, 4, 2, 3} : std::array{4, 1, 2, 3};
+  const bool needs_many = scenario.needs_spare_ps || scenario.needs_exact_ticks;
+  const auto counts = needs_many ? std::array{8, 4, 2, 3} : std::array{4, 1, 2, 3};
   if (config.procs == 0) config.procs = counts[config.seed % counts.size()];
   if (config.machine.empty()) {
     const int nodes = Dice(config.seed).one_in(2) ? 1 : 2;

@@ -53,6 +53,13 @@ def test_gmp_passes_with_nothing_excused(lab):
         ("--policy forkjoin", {"queue=lifo"}, {"respawn", "spawn-pairs", "urgent"}),
         ("--policy tokio-like", {"steal=random"}, {"idle"}),
         ("--policy shinjuku-like", set(), set()),
+        ("--policy persephone-like", set(), set()),
+        ("--policy caladan-like", {"queue=allocating"}, {"idle"}),
+        ("--policy eevdf --strict", set(), set()),
+        ("--policy beam-like", set(), set()),
+        ("--policy cilk", set(), set()),
+        ("--policy bwos", {"queue=split"}, {"idle", "respawn", "spawn-pairs", "urgent"}),
+        ("--policy hybrid-aware --strict", set(), set()),
         ("--policy fast --strict", set(), set()),
         ("--set preempt=none", {"preempt=none"}, {"hog", "ping-pong", "respawn", "naps", "urgent"}),
         ("--set handoff=never", {"handoff=never"}, {"call"}),
@@ -251,6 +258,8 @@ def test_the_guards_pass_on_every_hook():
     hooks = []
     for header in ROOT.glob("runtime/include/gmplab/policy/*.hpp"):
         for name, body in re.findall(r"^class (\w+).*?{(.*?)^};", header.read_text(), re.M | re.S):
+            if name == "Actions":  # It has no defaults, so the compiler sees to it.
+                continue
             owner = "Base" if name == "Policy" else name
             hooks += [f"{owner}::{hook}" for hook in re.findall(r"virtual [^~(]*?(\w+)\(", body)]
     assert len(hooks) > 40

@@ -108,12 +108,12 @@ void HookCall::blame_any_that_is_stuck(std::string_view report) {
     hook->blame_accident(Ending::hang, "does not return: ", report);
   }
   for (const HookCall* hook = newest; hook != nullptr; hook = hook->older_) {
-    const int age = ticks - hook->began_;
-    if (age > 2 && age > ticks / 2) hook->blame_accident(Ending::hang, "does not return");
     if (platform::stamp() - hook->began_at_ > std::chrono::seconds(1)) {
       hook->blame_accident(Ending::hang,
                            "does not return: its thread is stuck, perhaps on a std::mutex");
     }
+    const int age = ticks - hook->began_;
+    if (age > 2 && age > ticks / 2) hook->blame_accident(Ending::hang, "does not return");
   }
 }
 

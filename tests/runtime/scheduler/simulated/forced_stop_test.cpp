@@ -86,6 +86,24 @@ TEST(ForcedStop, GsThatWantAHeldGsMutexLoseTheirPsToo) {
   EXPECT_GE(stats.counters.at("forced_handoffs"), 2);
 }
 
+TEST(LockedThread, GetsOnUnderSlicesThatAreShorterThanAWakeUp) {
+  for (const char* preempt : {"deadline", "interrupt"}) {
+    const Overrides settings = {
+        {"preempt", preempt}, {"preempt.slice", "2us"}, {"machine.budget.events", "20000000"}};
+    const Stats stats = run(on_xeon(1, settings), [] {
+      WaitGroup running;
+      for (int i = 0; i < 2; ++i) {
+        running.go([] {
+          lock_os_thread();
+          work(200us);
+        });
+      }
+      running.wait();
+    });
+    EXPECT_LT(stats.counters.at("preemptions"), 400) << preempt;
+  }
+}
+
 TEST(ForcedStop, LeavesAThreadForEachP) {
   const auto compute = [](const auto& /*stop*/) { charge(100ms); };
   EXPECT_GT(wait_behind(compute, {{"handoff.max_threads", "1"}}), 98ms);

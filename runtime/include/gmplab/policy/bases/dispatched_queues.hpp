@@ -1,5 +1,6 @@
 #pragma once
 
+#include <gmplab/atomic.hpp>
 #include <gmplab/policy/actions.hpp>
 #include <gmplab/policy/queue.hpp>
 
@@ -19,7 +20,8 @@ class DispatchedQueues : public QueuePolicy {
   }
 
   explicit DispatchedQueues(const Setup& setup, int queues = 1)
-      : queues_(queues),
+      : sent_(setup.procs),
+        queues_(queues),
         period_(setup.settings.duration("period")),
         patience_(setup.settings.duration("patience")) {}
 
@@ -39,20 +41,37 @@ class DispatchedQueues : public QueuePolicy {
   }
   Duration hold_back(const View& /*view*/, int /*queue*/) override { return patience_; }
 
- protected:
-  /// Whether the P is in service, and has no G and none on its way.
-  static bool is_free(const View& view, int p) {
-    return view.backlog(p) == 0 && !view.is_parked(p);
+  /// A derived class that overrides this must call it.
+  void on_run(const View& view, G& /*g*/) override {
+    sent_[view.p()].awaited_until.store(Time(), std::memory_order_release);
   }
 
-  /// Sends the queue's first G to the P. False if the queue is empty.
-  static bool send(Actions& actions, int queue, int p) {
+ protected:
+  /// Whether the P is in service, and has no G and none on its way.
+  bool is_free(const View& view, int p) const {
+    const Time awaited_until = sent_[p].awaited_until.load(std::memory_order_acquire);
+    if (view.backlog(p) > 0 || view.is_parked(p)) return false;
+    return awaited_until == Time() || view.now() >= awaited_until;
+  }
+
+  /// Sends the queue's first G to the P, if it has one.
+  void send(const View& view, Actions& actions, int queue, int p) {
     G* g = actions.take_from_shared(queue);
-    if (g != nullptr) actions.put(*g, Place::inbox(p));
-    return g != nullptr;
+    if (g == nullptr) return;
+    sent_[p].awaited_until.store(view.now() + longest_start, std::memory_order_relaxed);
+    actions.put(*g, Place::inbox(p));
   }
 
  private:
+  /// Between its inbox and its first instruction, a G is in no backlog. If it has not started after
+  /// this long, a thief has taken it.
+  static constexpr Duration longest_start = std::chrono::microseconds(100);
+
+  struct alignas(platform::cache_line) Sent {
+    Atomic<Time> awaited_until{Time()};
+  };
+
+  std::vector<Sent> sent_;
   int queues_;
   Duration period_;
   Duration patience_;
