@@ -24,10 +24,12 @@ class Interrupt final : public ForcingPreempt {
 
   void on_tick(const View& view, Actions& actions) override {
     const Time began_by = view.now() - slice_;
+    // While a P is free, Gs in a shared queue are about to go to that one.
+    const bool all_are_busy = view.spinning_ms() + view.idle_ps() == 0;
     for (int p = 0; p < view.procs(); ++p) {
       const std::optional<RunningG> g = view.running(p);
       if (!g || g->turn != RunningG::Turn::going_on || g->since > began_by) continue;
-      if (view.has_work(p)) actions.stop_g(p);
+      if (all_are_busy ? view.has_work(p) : view.queued(p) > 0) actions.stop_g(p);
     }
   }
 

@@ -28,7 +28,7 @@ TINY = "fib --procs 1 .n=20"
 YIELDS = "yield --procs 4 .tasks=8 .rounds=2000"
 LEAVES = "tree --procs 8 .depth=7 .grain=200us steal=none queue.compact=false"
 QUIET = "requests --procs 16 .count=1000 .load=0.05"
-JUMPS = "tenants --procs 16 .duration=30ms .batch.gs_per_p=0 .short.load=0.05 .long.load=0.02"
+JUMPS = "tenants --procs 16 .duration=60ms .batch.gs_per_p=0 .short.load=0.05 .long.load=0.02"
 BATCH = "tenants --procs 4 .duration=20ms .warmup=2ms .short.mean=10us"
 TYPES = (
     "tenants --procs 8 .duration=20ms .warmup=3ms .batch.gs_per_p=0"
@@ -81,7 +81,7 @@ CASES = [
     (LOOP, "wall_ns", "gmp", "gmp queue=lock-free", 1.05),
     (LEAVES, "wall_ns", "beam-like", "beam-like queue.period=10s", 3),
     (QUIET, "cpu_ns", "beam-like", "beam-like queue.compact=false", 1.2),
-    (JUMPS, "short_latency_p99_ns", "beam-like queue.compact=false", "beam-like", 1.3),
+    (JUMPS, "short_latency_p999_ns", "beam-like queue.compact=false", "beam-like", 3),
     (BATCH, "short_latency_p99_ns", "caladan-like", "gmp", 10),
     (BATCH, "batch_cpu_share", "caladan-like queue.linger=50us", "caladan-like", 1.3),
     (BATCH, "cpu_ns", "gmp", "caladan-like", 1.15),

@@ -119,7 +119,7 @@ class Measure:
 
     @property
     def more_is_better(self) -> bool:
-        """True for operations done, load sustained and a tenant's CPU. Any other measure is a cost."""
+        """True for operations done, load sustained and a tenant's CPU. The rest are costs."""
         name = self.bare_name
         return (
             name == "ops"

@@ -43,23 +43,9 @@ def plot(
     elif start or end:
         raise BadInputError(f"--from and --to are for a trace, and {path} is not a file")
     else:
-        print(*_plot_sweeps(path, style, study, any_build=any_build), sep="\n")
+        from ..sweep.plotting import replot_folder
 
-
-def _plot_sweeps(
-    folder: Path, style: str | None, study: Path | None, *, any_build: bool
-) -> list[Path]:
-    from gmplab_analysis.report.plot import plot as draw
-
-    from ..store.reading import read_results
-    from ..study.restyling import restyled
-    from ..sweep.plotting import _present_builds
-
-    found = read_results(folder, brief=True)
-    if study and len(found) > 1:
-        raise BadInputError(f"{folder} holds several sweeps; with --study, plot one of them")
-    builds = {} if any_build else _present_builds()
-    return draw(folder, [restyled(each, study) for each in found], builds, style)
+        print(*replot_folder(path, style, study, any_build=any_build), sep="\n")
 
 
 def _time(option: str, text: str | None) -> float | None:

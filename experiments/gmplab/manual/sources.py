@@ -62,7 +62,7 @@ SOURCES = {
     "idle-marking": _finding("idle-marking", "tails"),
     "many-cores": _finding("many-cores", "p99", "split"),
     "quota": _finding("quota", "p99", "split"),
-    "batch-share": _finding("batch-share", "load"),
+    "batch-share": _finding("batch-share", "load", "trade"),
     "reserved-cores": _finding("reserved-cores", "tails"),
     "forced-stops": _finding("forced-stops", "tail"),
     **{name: _sensitivity(name) for name in shipped_studies() if name.endswith("-costs")},

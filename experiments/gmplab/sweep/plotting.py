@@ -4,7 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gmplab_analysis.errors import LabError
+from gmplab_analysis.errors import BadInputError, LabError
 from gmplab_analysis.records.origins import flag_other_builds
 
 from ..host.installation import NATIVE, SIMULATED, built_runner_folder
@@ -24,6 +24,19 @@ def plot_folder(folder: Path, *, any_build: bool = False) -> list[Path]:
     from gmplab_analysis.report.plot import plot
 
     return plot(folder, read_results(folder, brief=True), {} if any_build else _present_builds())
+
+
+def replot_folder(
+    folder: Path, style: str | None, study: Path | None, *, any_build: bool
+) -> list[Path]:
+    """Like `plot_folder`, but with the figures that the study's file has now."""
+    from gmplab_analysis.report.plot import plot
+
+    found = read_results(folder, brief=True)
+    if study and len(found) > 1:
+        raise BadInputError(f"{folder} holds several sweeps; with --study, plot one of them")
+    builds = {} if any_build else _present_builds()
+    return plot(folder, [restyled(each, study) for each in found], builds, style)
 
 
 def figure_of_folder(folder: Path, name: str, style: str | None, *, any_build: bool) -> "Figure":

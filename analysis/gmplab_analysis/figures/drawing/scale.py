@@ -38,7 +38,7 @@ class Scale:
         if not values or min(values) <= 0 or math.isclose(min(values), max(values)):
             logarithmic = False
         elif logarithmic is None:
-            logarithmic = max(values) / min(values) > _LOG_SPAN
+            logarithmic = unit != "_share" and max(values) / min(values) > _LOG_SPAN
         typical = math.sqrt(min(values) * max(values)) if logarithmic else max(values, default=0)
         return cls(*show_unit(unit, typical), logarithmic, bounds)
 
