@@ -83,6 +83,7 @@ class Reserving final : public DispatchedQueues {
   void profile(const View& view) {
     constexpr double memory = 0.98;  // Rare types need many windows to show their demand.
     for (Type& type : by_length_) {
+      if (type.turns < 0.001) type = {type.queue};  // It has long stopped coming.
       type.turns *= memory;
       type.time *= memory;
       for (auto& of_p : seen_) {

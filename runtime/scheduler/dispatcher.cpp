@@ -26,8 +26,10 @@ int spare_cpu(const Scheduler& s) {
 DispatcherSeat find_seat(Scheduler& s) {
   if (const int cpu = spare_cpu(s); cpu != none) return {.cpu = cpu};
   P& last = *s.ps.back();
-  if (s.procs() > std::ssize(s.config.cpus)) return {};
-  if (!park(s.dispatcher_actor, last, HeldServiceLock(s.service_lock))) return {};
+  if (s.most_procs > std::ssize(s.config.cpus)) return {};
+  // A P that is retired for now is parked when the run grows.
+  const bool is_retired = last.id >= s.procs();
+  if (!is_retired && !park(s.dispatcher_actor, last, HeldServiceLock(s.service_lock))) return {};
   return {.cpu = last.cpu.peek(), .p = last.id};
 }
 

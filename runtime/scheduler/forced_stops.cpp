@@ -23,7 +23,8 @@ ForcedStops::ForcedStops(Scheduler& s)
     : s_(s),
       actor_(s.sysmon_actor),
       force_after_(s.policies.preempt->force_after()),
-      requests_(force_after_ != forever ? s.most_procs : 0) {}
+      requests_(force_after_ != forever ? s.most_procs : 0),
+      standstills_(requests_.size()) {}
 
 void ForcedStops::watch(P& p, Time now) {
   if (force_after_ == forever || (s_.collector.get() != nullptr && displaced_.empty())) return;
@@ -140,7 +141,7 @@ bool ForcedStops::try_to_count_displaced() {
   return false;
 }
 
-/// For when a G sleeps and cannot lose its P, as at the cap on threads. It may be waiting for a
+/// For when a G cannot lose its P, as at the cap on threads. It may be waiting for a
 /// lock that a held G has, so those go on without a P, as far as their next call of the runtime.
 void ForcedStops::lift_holds() {
   for (const Displaced& each : displaced_) {
@@ -151,11 +152,35 @@ void ForcedStops::lift_holds() {
   }
 }
 
+/// Whether some P has long kept Gs waiting, and could not be taken. Its G may be spinning on a held
+/// G's lock, or waiting for it in a blocking call.
+bool ForcedStops::is_any_p_stuck(Time now) {
+  constexpr Duration patience = std::chrono::milliseconds(100);
+  bool is_stuck = false;
+  for (const auto& p : s_.ps) {
+    const P::State state = p->state.load();
+    const bool is_overdue = state == P::State::running
+                                ? is_asked_to_stop(*p)
+                                : state == P::State::in_call || state == P::State::searching;
+    Standstill& seen = standstills_[p->id];
+    if (!is_overdue || !has_work(*p)) {
+      seen = {};
+    } else if (const std::uint64_t tick = p->tick.load();
+               seen.since == never || tick != seen.tick) {
+      seen = {tick, now};
+    } else {
+      is_stuck |= now >= later(seen.since + patience, force_after_);
+    }
+  }
+  return is_stuck;
+}
+
 /// A thread that slept may have woken, and one that was in the C library may have left it.
 void ForcedStops::hold_those_that_compute(Time now) {
   std::erase_if(displaced_, [](const Displaced& each) {
     return (each.m->claim.load() & (Claim::held | Claim::loose)) == 0;
   });
+  if (is_any_p_stuck(now)) lift_holds();
   bool any_computes = false;
   for (auto& [m, cpu_time] : displaced_) {
     const Duration before = std::exchange(cpu_time, m->thread.cpu_time());

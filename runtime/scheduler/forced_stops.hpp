@@ -51,6 +51,12 @@ class ForcedStops {
     Duration cpu_time;
   };
 
+  /// Since when Gs have waited for a P that has begun no time slice.
+  struct Standstill {
+    std::uint64_t tick = 0;
+    Time since = never;
+  };
+
   bool still_stands(const P& p, const Request& request) const;
   bool is_wanted(P& p, Time now) const;
   void take_ps(Time now);
@@ -58,6 +64,7 @@ class ForcedStops {
   bool try_to_claim(M& m, P& p, const Request& request);
   bool try_to_count_displaced();
   void lift_holds();
+  bool is_any_p_stuck(Time now);
   void hold_those_that_compute(Time now);
 
   Scheduler& s_;
@@ -66,6 +73,7 @@ class ForcedStops {
   std::vector<Request> requests_;
   Time next_take_ = never;
   std::vector<Displaced> displaced_;
+  std::vector<Standstill> standstills_;
   Time next_hold_ = never;
   Duration hold_gap_{0};
 };

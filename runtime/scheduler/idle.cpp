@@ -147,6 +147,8 @@ void acquire(M& m, P& p) {
 std::optional<Assignment> look_again(Actor& actor, P& p, bool was_spinning) {
   platform::fence();  // Pairs with the one in `announce`.
   if (p.is_asked_to_park()) {
+    // Sysmon may have planned its sleep before this P's timers were its to fire.
+    if (p.earliest_timer.load() != never) p.scheduler.sysmon.wake();
     wake_others_for_parked_p(actor);
     return std::nullopt;
   }

@@ -10,7 +10,6 @@
 #include "scheduler/idle.hpp"
 #include "scheduler/queues.hpp"
 #include "scheduler/threads.hpp"
-#include "scheduler/wake.hpp"
 
 namespace gmplab {
 namespace core {
@@ -42,10 +41,7 @@ Outcome settle_claim(M& m) {
 /// A G from the next slot carries on its waker's time slice. But sysmon loses sight of a slice
 /// while a P changes hands, so two Gs that wake each other could keep that P for ever.
 void empty_next_slot(P& p) {
-  policy::G* const next = take_next_slot(p);
-  if (next == nullptr) return;
-  keep_locally(p, {&next, 1});
-  if (p.audience != nullptr) announce(p, *p.audience, policy::Reason::moved);
+  if (G* next = take_next_slot(p)) make_runnable(p, *next, policy::Reason::evicted);
 }
 
 }  // namespace

@@ -98,7 +98,11 @@ bool Thread::is_runnable() const {
   std::array<char, 64> text{};
   fmt::format_to(text.data(), "/proc/self/task/{}/stat", handle_->kernel_id);
   const int file = open(text.data(), O_RDONLY | O_CLOEXEC);
-  if (file < 0) return true;
+  if (file < 0) {  // There is no /proc, or the process has run out of descriptors.
+    const Duration before = cpu_time();
+    sleep(std::chrono::microseconds(50));
+    return cpu_time() != before;
+  }
   const ssize_t length = read(file, text.data(), text.size());
   close(file);
   // The line begins "ID (NAME) STATE", and a name has at most 15 characters of any kind.

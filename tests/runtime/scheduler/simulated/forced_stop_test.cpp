@@ -104,6 +104,53 @@ TEST(LockedThread, GetsOnUnderSlicesThatAreShorterThanAWakeUp) {
   }
 }
 
+TEST(ForcedStop, AHeldGIsLetGoIfTheGThatWaitsForItCannotLoseItsP) {
+  std::mutex mutex;
+  std::atomic<bool> is_inside = false;
+  const auto in_a_call = [&] { blocking([&] { const std::lock_guard held(mutex); }); };
+  const auto by_spinning = [&] {
+    while (is_inside) charge(10us);
+  };
+  for (const std::function<void()>& wait : {std::function<void()>(in_a_call), {by_spinning}}) {
+    const Stats stats = run(on_xeon(1, {{"handoff.max_threads", "2"}}), [&] {
+      auto holder = go_joinable([&] {
+        const std::lock_guard held(mutex);
+        is_inside = true;
+        charge(50ms);
+        is_inside = false;
+      });
+      yield();
+      wait();
+      holder.join();
+    });
+    EXPECT_EQ(stats.counters.at("lifted_holds"), 1);
+  }
+}
+
+TEST(LockedThread, IsNotStarvedAfterAStopOfTheWorld) {
+  Config config = on_xeon(2, {{"queue", "priority"}, {"machine.budget.events", "20000000"}});
+  config.most_procs = 3;
+  const Stats stats = run(config, [] {
+    std::atomic<bool> is_done = false;
+    WaitGroup running;
+    running.go([&] {
+      lock_os_thread();
+      work(1ms);
+      is_done = true;
+    });
+    work(100us);
+    for (int i = 0; i < 8; ++i) {
+      running.go([&] {
+        for (; !is_done; yield()) work(50us);
+      });
+    }
+    set_procs(3);
+    running.wait();
+  });
+  EXPECT_EQ(stats.counters.at("halts"), 1);
+  EXPECT_LT(stats.wall, 5ms);
+}
+
 TEST(ForcedStop, LeavesAThreadForEachP) {
   const auto compute = [](const auto& /*stop*/) { charge(100ms); };
   EXPECT_GT(wait_behind(compute, {{"handoff.max_threads", "1"}}), 98ms);
