@@ -154,6 +154,11 @@ void timers(Random random) {
   tasks.wait();
 }
 
+bool is_on_a_p_in_use() {
+  const detail::RuntimeCall keeps_its_p;  // Or the world could stop between the two readings.
+  return current_p() < procs();
+}
+
 /// Stops the world from two Gs at once, amid calls, sleeps, yields and Gs sent to a P.
 void resizing(Random random) {
   constexpr int count = 6;
@@ -170,7 +175,7 @@ void resizing(Random random) {
     go(tasks.next([&] {
       for (int round = 0; round < 3; ++round) {
         set_procs(1 + random.below(most_procs()));
-        require(current_p() < procs(), "a G runs on a retired P");
+        require(is_on_a_p_in_use(), "a G runs on a retired P");
         work(any_time(random));
       }
     }));
