@@ -68,7 +68,7 @@ TEST(LockOsThread, APairThatWakeEachOtherLetAThirdRun) {
   run({.procs = 1}, [] {
     const Chan<bool> ping;
     const Chan<bool> pong;
-    bool stop = false;
+    std::atomic<bool> stop = false;
     go([&] { stop = true; });
     go([ping, pong] {
       while (ping.recv()) pong.send(true);

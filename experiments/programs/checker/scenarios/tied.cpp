@@ -84,6 +84,16 @@ void step_aside(Random& random, const Chan<bool>& ball) {
   }
 }
 
+/// False if the trial's cap on threads forbids it.
+bool try_to_lock_thread() {
+  try {
+    lock_os_thread();
+    return true;
+  } catch (const std::runtime_error&) {
+    return false;
+  }
+}
+
 void locked_threads(Random random) {
   constexpr int count = 5;
   const Chan<bool> ball(1);
@@ -92,12 +102,7 @@ void locked_threads(Random random) {
   Tasks tasks(count);
   for (int i = 0; i < count; ++i) {
     go(tasks.next([&, i] {
-      try {
-        if (i % 2 == 0) lock_os_thread();
-        if (i % 2 == 0) locked[i] = platform::thread_word();
-      } catch (const std::runtime_error&) {
-        // The trial has a cap on threads.
-      }
+      if (i % 2 == 0 && try_to_lock_thread()) locked[i] = platform::thread_word();
       for (int round = 0; round < 6; ++round) {
         step_aside(random, ball);
         const auto owners = std::ranges::count(locked, platform::thread_word());
