@@ -1,6 +1,8 @@
 #include <gmock/gmock.h>
 
+#include <atomic>
 #include <numeric>
+#include <thread>
 
 #include "runtime/every_preset.hpp"
 #include "runtime/holding.hpp"
@@ -28,7 +30,7 @@ TEST_P(Counting, ThePartsAddUp) {
   EXPECT_EQ(count.at("yields"), 10 * scaled(300));
   EXPECT_EQ(dispatches, sum("found_", {"next", "local", "shared", "overdue", "other_shared",
                                        "stolen", "assigned"}));
-  EXPECT_EQ(dispatches, sum("", {"exits", "yields", "parks", "preemptions"}));
+  EXPECT_EQ(dispatches, sum("", {"exits", "yields", "parks", "preemptions", "forced_handoffs"}));
   EXPECT_EQ(dispatches, stats.run_delay.count());
   for (const std::string total : {"steals", "steal_attempts"}) {
     EXPECT_EQ(count.at(total), sum(total, {"_core", "_cache", "_node", "_remote"}));
@@ -40,6 +42,18 @@ TEST_P(Counting, ThePartsAddUp) {
   const std::vector<std::uint64_t>& per_p = stats.counters_per_p.at("dispatches");
   EXPECT_EQ(per_p.size(), procs());
   EXPECT_EQ(std::reduce(per_p.begin(), per_p.end()), dispatches);
+}
+
+TEST(Stats, AForcedHandoffEndsADispatch) {
+  const Stats stats = run({.procs = 1}, [] {
+    std::atomic<bool> has_run = false;
+    go([&] { has_run = true; });
+    while (!has_run) std::this_thread::sleep_for(std::chrono::milliseconds(50));
+  });
+  const auto& count = stats.counters;
+  EXPECT_GT(count.at("forced_handoffs") + count.at("forced_stops"), 0);
+  EXPECT_EQ(count.at("dispatches"),
+            count.at("exits") + count.at("preemptions") + count.at("forced_handoffs"));
 }
 
 TEST(Stats, OffLeavesTimesOutAndKeepsCounts) {
