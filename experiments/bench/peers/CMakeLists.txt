@@ -10,7 +10,7 @@ find_package(Threads REQUIRED)
 find_package(fmt CONFIG REQUIRED)
 find_package(nlohmann_json 3.10 CONFIG REQUIRED)
 find_package(Boost 1.74 CONFIG QUIET COMPONENTS fiber)
-find_package(TBB 2021 CONFIG QUIET)
+include(onetbb/find_newest.cmake)
 
 add_library(harness STATIC harness/harness.cpp "${gmplab}/workloads/http/message.cpp")
 target_include_directories(harness PUBLIC .. "${gmplab}/workloads" "${gmplab}/runtime/include")
@@ -36,4 +36,9 @@ if(TARGET Boost::fiber)
 endif()
 if(TBB_FOUND)
   add_program(onetbb "oneTBB ${TBB_VERSION}, ${compiler}" TBB::tbb)
+  # Upgraded headers can be older than the program, so only this has it compiled again.
+  target_compile_definitions(onetbb PRIVATE PEER_TBB_VERSION="${TBB_VERSION}")
+  # conda-forge's oneTBB needs a newer libstdc++ than this compiler may have. It has one in its own
+  # folder, which the linker does not read, but from which the program loads both.
+  target_link_options(onetbb PRIVATE LINKER:--allow-shlib-undefined)
 endif()
