@@ -1,12 +1,16 @@
-use crate::{Request, Timing};
-use serde_json::{json, Value};
+use harness::cases::{Contend, Fib, PingPong, Spawn, Tree, Yield};
+use harness::{Record, Stopwatch, Timing};
 use std::future::Future;
-use std::sync::atomic::{AtomicU64, AtomicU8, Ordering};
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::Arc;
 use tokio::sync::{mpsc, Mutex, Notify};
 use tokio::task::JoinHandle;
 
-const FANOUT: u64 = 10;
+async fn timed<T>(program: impl Future<Output = T>) -> (Timing, T) {
+    let stopwatch = Stopwatch::start();
+    let output = program.await;
+    (stopwatch.stop(), output)
+}
 
 async fn sum_of_all(tasks: Vec<JoinHandle<u64>>) -> u64 {
     let mut sum = 0;
@@ -17,16 +21,14 @@ async fn sum_of_all(tasks: Vec<JoinHandle<u64>>) -> u64 {
 }
 
 /// With a count, as the others have. Join handles would keep every finished task in memory.
-pub async fn spawn(request: &Request) -> Value {
+pub async fn spawn(case: Spawn) -> Record {
     static RUNNING: AtomicU64 = AtomicU64::new(0);
     static ALL_DONE: Notify = Notify::const_new();
-    let tasks = request.integer("tasks");
-    let runs: &[AtomicU8] = Vec::leak((0..tasks).map(|_| AtomicU8::new(0)).collect());
-    let (timing, ()) = Timing::of(async {
-        RUNNING.store(tasks, Ordering::Relaxed);
-        for own in runs {
+    let (timing, ()) = timed(async {
+        RUNNING.store(case.tasks(), Ordering::Relaxed);
+        for own in case.tallies {
             tokio::spawn(async move {
-                own.store(own.load(Ordering::Relaxed) + 1, Ordering::Relaxed);
+                own.add_run();
                 if RUNNING.fetch_sub(1, Ordering::AcqRel) == 1 {
                     ALL_DONE.notify_one();
                 }
@@ -35,13 +37,11 @@ pub async fn spawn(request: &Request) -> Value {
         ALL_DONE.notified().await;
     })
     .await;
-    let counts = runs.iter().map(|own| own.load(Ordering::Relaxed) as u64);
-    let sum = counts.zip(1..).map(|(count, task)| count * task).sum();
-    timing.record(tasks, "sum", sum, tasks * (tasks + 1) / 2)
+    case.record(timing)
 }
 
-pub async fn yielding(request: &Request) -> Value {
-    let (tasks, rounds) = (request.integer("tasks"), request.integer("rounds"));
+pub async fn yielding(case: Yield) -> Record {
+    let Yield { tasks, rounds } = case;
     let task = || async move {
         let mut yields = 0;
         while yields < rounds {
@@ -51,15 +51,13 @@ pub async fn yielding(request: &Request) -> Value {
         yields
     };
     let all = async { sum_of_all((0..tasks).map(|_| tokio::spawn(task())).collect()).await };
-    let (timing, yields) = Timing::of(all).await;
-    timing.record(tasks * rounds, "yields", yields, tasks * rounds)
+    let (timing, yields) = timed(all).await;
+    case.record(timing, yields)
 }
 
 /// Tokio has no unbuffered channel, and one slot is the nearest.
-pub async fn pingpong(request: &Request) -> Value {
-    request.require("pairs", json!(1));
-    let rounds = request.integer("rounds");
-    let (timing, count) = Timing::of(async {
+pub async fn pingpong(case: PingPong) -> Record {
+    let (timing, count) = timed(async {
         let (ping, mut pinged) = mpsc::channel::<u64>(1);
         let (pong, mut ponged) = mpsc::channel(1);
         tokio::spawn(async move {
@@ -68,53 +66,35 @@ pub async fn pingpong(request: &Request) -> Value {
             }
         });
         let mut count = 0;
-        for _ in 0..rounds {
+        for _ in 0..case.rounds {
             ping.send(count).await.unwrap();
             count = ponged.recv().await.unwrap();
         }
         count
     })
     .await;
-    timing.record(rounds, "round_trips", count, rounds)
+    case.record(timing, count)
 }
 
-pub async fn skynet(request: &Request) -> Value {
-    request.require("fanout", json!(FANOUT));
-    let leaves = request.integer("leaves");
-    let (timing, sum) = Timing::of(sum_of(0, leaves)).await;
-    timing.record(nodes(leaves), "sum", sum, leaves * (leaves - 1) / 2)
-}
-
-/// Each child's first leaf, and how many it has.
-fn shares(leaves: u64) -> impl Iterator<Item = (u64, u64)> {
-    let children = leaves.min(FANOUT);
-    let start = move |child| leaves * child / children;
-    (0..children).map(move |child| (start(child), start(child + 1) - start(child)))
+pub async fn skynet(tree: Tree) -> Record {
+    let (timing, sum) = timed(sum_of(tree)).await;
+    tree.record(timing, sum)
 }
 
 /// No `async fn`, since one that spawns itself cannot be shown to be `Send`.
-fn sum_of(first: u64, leaves: u64) -> impl Future<Output = u64> + Send {
+fn sum_of(tree: Tree) -> impl Future<Output = u64> + Send {
     async move {
-        if leaves == 1 {
-            return first;
+        if tree.is_leaf() {
+            return tree.first;
         }
-        let start = |(offset, count)| tokio::spawn(sum_of(first + offset, count));
-        sum_of_all(shares(leaves).map(start).collect()).await
+        let start = |child| tokio::spawn(sum_of(child));
+        sum_of_all(tree.children().map(start).collect()).await
     }
 }
 
-fn nodes(leaves: u64) -> u64 {
-    match leaves {
-        1 => 1,
-        _ => shares(leaves).fold(1, |sum, (_, count)| sum + nodes(count)),
-    }
-}
-
-pub async fn fib(request: &Request) -> Value {
-    let n = request.integer("n");
-    let (timing, value) = Timing::of(forking_fib(n)).await;
-    let (expected, ops) = (0..n).fold((0, 1), |(value, next), _| (next, value + next));
-    timing.record(ops, "value", value, expected)
+pub async fn fib(case: Fib) -> Record {
+    let (timing, value) = timed(forking_fib(case.n)).await;
+    case.record(timing, value)
 }
 
 /// The call that is not spawned has to be boxed, as it is recursive.
@@ -130,10 +110,8 @@ fn forking_fib(n: u64) -> impl Future<Output = u64> + Send {
 }
 
 /// With the lock that parks a task. The standard one would block a worker, and measure the kernel.
-pub async fn mutex(request: &Request) -> Value {
-    request.require("hold", json!("0ns"));
-    request.require("between", json!("0ns"));
-    let (tasks, rounds) = (request.integer("tasks"), request.integer("rounds"));
+pub async fn mutex(case: Contend) -> Record {
+    let Contend { tasks, rounds } = case;
     let shared = Arc::new(Mutex::new(0));
     let task = |shared: Arc<Mutex<u64>>| async move {
         for _ in 0..rounds {
@@ -143,7 +121,7 @@ pub async fn mutex(request: &Request) -> Value {
     };
     let start = |_| tokio::spawn(task(shared.clone()));
     let all = async { sum_of_all((0..tasks).map(start).collect()).await };
-    let (timing, ops) = Timing::of(all).await;
+    let (timing, _) = timed(all).await;
     let count = *shared.lock().await;
-    timing.record(ops, "count", count, tasks * rounds)
+    case.record(timing, count)
 }
