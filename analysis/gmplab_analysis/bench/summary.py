@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..design.axes import Case
-from ..design.figure_specs import Figure
+from ..design.figure_specs import Figure, SeriesLook
 from ..figures.chart import chart
 from ..figures.drawing import style
 from ..figures.page import compose, pages
@@ -31,6 +31,19 @@ _COSTS = {
     "wall_ns_per_op": Measure("wall_ns", "ops"),
     "cpu_ns_per_op": Measure("cpu_ns", "ops"),
     "peak_rss_bytes": Measure("peak_rss_bytes"),
+}
+
+# There are more peers than colours that a figure gives out by itself. These keep clear of each
+# other, and of the blue and the grey of `gmp` and `fast`. Hatches tell them apart in grey.
+_PEER_COLOURS = {
+    "go": "#7B52C7",
+    "tokio": "#228833",
+    "may": "#E6C700",
+    "java": "#D55E00",
+    "boost-fiber": "#EE77AA",
+    "onetbb": "#22C5D8",
+    "rayon": "#882255",
+    "threads": "#A39171",
 }
 
 
@@ -151,7 +164,9 @@ def _method(cells: Sequence[Cell]) -> Iterator[str]:
 def _draw(results: Results, cells: Sequence[Cell], baseline: str, outputs: Outputs) -> Path:
     cells = [cell for cell in cells if cell.axes["procs"] != ALL_PROCS]
     axes = {axis: [Case(label, {}) for label in labels(cells, axis)] for axis in AXES}
-    study = replace(results.study, axes=axes, series="runtime")
+    looks = {name: SeriesLook(colour=colour) for name, colour in _PEER_COLOURS.items()}
+    specs = results.study.specs.model_copy(update={"looks": looks})
+    study = replace(results.study, axes=axes, series="runtime", specs=specs)
     figure = Figure(
         name="bench",
         kind="ratios",

@@ -16,6 +16,7 @@ from gmplab.study.file import parse_study
 from gmplab.sweep import engine
 from gmplab_analysis.bench.cells import MEAN, with_means
 from gmplab_analysis.bench.names import SIX
+from gmplab_analysis.bench.summary import _PEER_COLOURS
 from gmplab_analysis.design.source import Source
 from gmplab_analysis.measures.measure import Measure
 from gmplab_analysis.records.results import Cell
@@ -167,15 +168,21 @@ def test_each_runtime_has_each_of_its_cases_once_and_only_threads_at_another_siz
         sizes[place["policy"].label].append((case, size))
     full = [(name, case.full) for name, case in CASES.items() if name != "http"]
     assert next(iter(sizes)) == "go"
-    assert sizes["go"] == sizes["gmp"] == sizes["tokio"] == full
+    assert sizes["go"] == sizes["gmp"] == sizes["tokio"] == sizes["may"] == sizes["java"] == full
     assert sizes["boost-fiber"] == full[:6]
-    assert sizes["onetbb"] == [each for each in full if each[0] in FORK_JOIN]
+    assert sizes["onetbb"] == sizes["rayon"] == [each for each in full if each[0] in FORK_JOIN]
     assert sizes["threads"] == [(name, CASES[name].for_threads) for name in SIX]
 
     commands = tomllib.loads(http_study(choice, programs, Path("load"), Path("runner")))["commands"]
     assert commands["gmp server"]["run"] == ["load", "runner", "gmp"]
     assert commands["go server"]["run"] == ["load", '/é "go"']
-    assert "onetbb server" not in commands
+    assert {"may server", "java server"} <= set(commands)
+    assert not {"onetbb server", "rayon server"} & set(commands)
+
+
+def test_each_peer_has_a_colour_of_its_own():
+    assert set(_PEER_COLOURS) == set(peers.PEERS)
+    assert len(set(_PEER_COLOURS.values())) == len(peers.PEERS)
 
 
 def test_the_mean_is_taken_within_blocks_and_leaves_out_http_and_partial_runtimes():
