@@ -129,6 +129,7 @@ const RegisterPreset hybrid_aware("hybrid-aware", "gmp, pinned, with work kept o
 // The first four settings are the result of experiments/studies/tunings/fast.toml.
 const RegisterPreset fast("fast", "the best all-round scheduler here: depth first, yet fair", "gmp",
                           {{"queue", "fair-lifo"},
+                           {"steal", "thrifty"},
                            {"steal.next_slot_wait", "200ns"},
                            {"spin.limit", "0.2"},
                            {"preempt.slice", "500us"},

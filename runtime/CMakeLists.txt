@@ -6,8 +6,9 @@ file(GLOB_RECURSE host_sources CONFIGURE_DEPENDS platform/linux/*.cpp platform/t
 # What a G passes through when it starts, parks, wakes or ends.
 set(hot_sources
   scheduler/api/calls.cpp scheduler/dispatch.cpp scheduler/state/g_pool.cpp scheduler/gate.cpp
-  scheduler/queues.cpp scheduler/search.cpp scheduler/spawn.cpp scheduler/wake.cpp
-  sync/mutex.cpp sync/wait_group.cpp policy/fifo.cpp policy/ring.cpp)
+  scheduler/queues.cpp scheduler/search.cpp scheduler/spawn.cpp scheduler/turns.cpp
+  scheduler/wake.cpp
+  scheduler/api/recycled.cpp sync/mutex.cpp sync/wait_group.cpp policy/ring.cpp)
 
 foreach(platform IN LISTS GMPLAB_PLATFORMS)
   set(library gmplab-runtime-${platform})

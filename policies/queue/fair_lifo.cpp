@@ -34,7 +34,12 @@ class StackAndLine final : public LocalQueue {
 
   bool push_one(G& g) override { return (g.word == stack ? stack_ : line_).push_one(g); }
 
-  G* pop() override { return --until_turn_ > 0 ? pop_in_order() : pop_at_turn(); }
+  G* pop() override {
+    if (--until_turn_ <= 0) [[unlikely]] {
+      return pop_at_turn();
+    }
+    return pop_in_order();
+  }
 
   int steal(std::span<G*> into) override {
     const int taken = stack_.steal(into);
@@ -110,22 +115,19 @@ class FairLifo final : public QueuePolicy {
   }
 
   Place place(const View& view, G& g, Reason reason) override {
-    const bool sent = wants_another_p(view, g);
-    g.word = reason == Reason::spawned && !sent ? stack : line;
-    if (sent) return Place::inbox(g.wanted_p);
-    if (view.p() == none) return Place::shared();
-    switch (reason) {
-      case Reason::woken:
-        return Place::next();
-      case Reason::spawned:
-        return ++spawned_in_turn_[view.p()] < burst_ ? Place::local()
-                                                     : Place::local().before_spawner();
-      case Reason::yielded:
-      case Reason::stepped_back:
-        return Place::local();
-      default:
-        return stays(view, reason) ? Place::local() : Place::shared();
+    g.word = line;
+    if (wants_another_p(view, g)) [[unlikely]] {
+      return Place::inbox(g.wanted_p);
     }
+    if (reason == Reason::spawned) {
+      g.word = stack;
+      return ++spawned_in_turn_[view.p()] < burst_ ? Place::local()
+                                                   : Place::local().before_spawner();
+    }
+    if (view.p() == none) return Place::shared();
+    if (reason == Reason::woken) return Place::next();
+    if (reason == Reason::yielded || reason == Reason::stepped_back) return Place::local();
+    return place_seldom(view, reason);
   }
 
   int overdue(const View& view, std::uint64_t tick) override {
@@ -139,9 +141,11 @@ class FairLifo final : public QueuePolicy {
 
  private:
   /// A G that has piled up work here waits behind it. One that goes to the shared queue wakes a P.
-  [[gnu::noinline]] bool stays(const View& view, Reason reason) const {
-    if (reason == Reason::preempted) return view.queued(view.p()) > batch_;
-    return reason == Reason::polled && view.idle_ps() == 0;
+  [[gnu::noinline]] Place place_seldom(const View& view, Reason reason) const {
+    const bool stays = reason == Reason::preempted
+                           ? view.queued(view.p()) > batch_
+                           : reason == Reason::polled && view.idle_ps() == 0;
+    return stays ? Place::local() : Place::shared();
   }
 
   Interval global_interval_;

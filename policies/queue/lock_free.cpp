@@ -9,6 +9,7 @@
 #include <gmplab/atomic.hpp>
 #include <gmplab/platform/thread.hpp>
 #include <gmplab/policy/bases/local_queues.hpp>
+#include <gmplab/solo_atomic.hpp>
 #include <mutex>
 
 namespace gmplab::policy {
@@ -68,7 +69,7 @@ class TurnRing final : public ConcurrentQueue {
   };
 
   /// Moves `end` past its cell and returns that, unless the cell's turn has not come.
-  Cell* claim(Atomic<std::uint64_t>& end, std::uint64_t lead, std::uint64_t& position) {
+  Cell* claim(SoloAtomic<std::uint64_t>& end, std::uint64_t lead, std::uint64_t& position) {
     // Without the pauses, many threads would do little but take the line from each other.
     constexpr int most_pauses = 1024;
     for (int pauses = 8;; pauses = std::min(2 * pauses, most_pauses)) {
@@ -82,8 +83,8 @@ class TurnRing final : public ConcurrentQueue {
 
   std::vector<Cell> cells_;
   Atomic<int> listed_{0};
-  alignas(platform::cache_line) Atomic<std::uint64_t> head_{0};
-  alignas(platform::cache_line) Atomic<std::uint64_t> tail_{0};
+  alignas(platform::cache_line) SoloAtomic<std::uint64_t> head_{0};
+  alignas(platform::cache_line) SoloAtomic<std::uint64_t> tail_{0};
   alignas(platform::cache_line) SpinLock list_lock_;
   Fifo list_;
 };

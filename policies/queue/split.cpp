@@ -11,6 +11,7 @@
 
 #include <algorithm>
 #include <gmplab/atomic.hpp>
+#include <gmplab/solo_atomic.hpp>
 
 #include "depth_first.hpp"
 
@@ -74,6 +75,7 @@ class SplitDeque final : public LocalQueue {
   /// What thieves may take. The version rises with each move of the split.
   struct alignas(8) Granted {
     unsigned size() const { return distance(head, split); }
+    bool operator==(const Granted&) const = default;
     Position head, split;
     std::uint32_t version;
   };
@@ -85,7 +87,7 @@ class SplitDeque final : public LocalQueue {
     return true;
   }
 
-  alignas(platform::cache_line) Atomic<Granted> granted_{Granted{}};
+  alignas(platform::cache_line) SoloAtomic<Granted> granted_{Granted{}};
   alignas(platform::cache_line) Atomic<unsigned> tail_{0};
   unsigned split_ = 0, block_;
   std::array<Atomic<G*>, capacity> slots_;

@@ -4,7 +4,7 @@
 #include <stdexcept>
 
 #include "gc/collector.hpp"
-#include "scheduler/dispatch.hpp"
+#include "scheduler/checkpoint.hpp"
 #include "scheduler/failure.hpp"
 
 namespace gmplab {

@@ -1,7 +1,7 @@
 #include "gc/workers.hpp"
 
 #include "gc/own_g.hpp"
-#include "scheduler/dispatch.hpp"
+#include "scheduler/checkpoint.hpp"
 #include "scheduler/polling.hpp"
 #include "scheduler/queues.hpp"
 #include "scheduler/wake.hpp"

@@ -1,8 +1,9 @@
 #include <gmplab/outside.hpp>
 #include <system_error>
 
-#include "scheduler/dispatch.hpp"
+#include "scheduler/checkpoint.hpp"
 #include "scheduler/gate.hpp"
+#include "scheduler/solo.hpp"
 
 namespace gmplab {
 namespace {
@@ -27,6 +28,7 @@ OutsideThread::OutsideThread(std::function<void(const OutsideThread&)> body) {
   const auto main = [this, &s, body = std::move(body)] {
     core::set_current_m(m_);
     body(*this);
+    leave_company(*m_);
     core::set_current_m(nullptr);
     note_ended(s, *m_);
   };

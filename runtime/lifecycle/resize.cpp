@@ -8,10 +8,11 @@
 #include <algorithm>
 
 #include "lifecycle/world.hpp"
-#include "scheduler/dispatch.hpp"
+#include "scheduler/checkpoint.hpp"
 #include "scheduler/idle.hpp"
 #include "scheduler/parked_ps.hpp"
 #include "scheduler/queues.hpp"
+#include "scheduler/turns.hpp"
 
 namespace gmplab {
 namespace core {

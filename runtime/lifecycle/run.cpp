@@ -48,8 +48,10 @@ class OnlyRun {
 std::optional<StackOwner> running_g() {
   const auto* m = static_cast<const M*>(
       static_cast<const detail::ThreadStatus*>(detail::ValueMove::real_thread_word()));
-  if (m == nullptr || m->g == nullptr) return std::nullopt;
-  return StackOwner{m->g->id, m->g->site(), m->g->frame->stack};
+  if (m == nullptr) return std::nullopt;
+  const G* g = m->left != nullptr ? m->left->owner : m->g;
+  if (g == nullptr) return std::nullopt;
+  return StackOwner{g->id, g->site(), g->frame->stack};
 }
 
 /// The body of the first G. The run is measured from its start to its return.

@@ -3,6 +3,7 @@
 
 #include "lifecycle/world.hpp"
 
+#include "scheduler/checkpoint.hpp"
 #include "scheduler/dispatch.hpp"
 #include "scheduler/idle.hpp"
 #include "scheduler/queues.hpp"

@@ -10,7 +10,7 @@
 #include <gmplab/net.hpp>
 
 #include "net/netpoller.hpp"
-#include "scheduler/dispatch.hpp"
+#include "scheduler/checkpoint.hpp"
 
 namespace gmplab {
 namespace {

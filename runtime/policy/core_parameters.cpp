@@ -26,6 +26,9 @@ std::vector<Parameter> scheduler_parameters() {
       Parameter::integer(
           "lock.pauses", 30, 1, 1'000'000, "instructions",
           "the spin-wait hints between two tries of a lock or mutex, or two searches"),
+      Parameter::integer("solo.after", 1024, 0, 1'000'000'000, "updates",
+                         "a thread that finds all others asleep after this many atomic updates "
+                         "makes plain ones, until another wakes; 0 for never"),
       Parameter::integer("mutex.spins", 4, 0, 1'000'000, "tries",
                          "how often a G retries a Mutex before it parks"),
       Parameter::duration("mutex.starvation", "1ms", "0ns", "86400s",

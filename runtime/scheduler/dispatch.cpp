@@ -3,22 +3,24 @@
 #include <fmt/format.h>
 
 #include <cstdio>
-#include <gmplab/detail/value_move.hpp>
-#include <optional>
 #include <stdexcept>
 
+#include "scheduler/await.hpp"
 #include "scheduler/failure.hpp"
 #include "scheduler/queues.hpp"
 #include "scheduler/search.hpp"
 #include "scheduler/threads.hpp"
 #include "scheduler/tied.hpp"
 #include "scheduler/timers.hpp"
+#include "scheduler/turns.hpp"
 #include "stacks/overflow_trap.hpp"
 
 namespace gmplab::core {
 namespace {
 
 using Kind = Departure::Kind;
+
+Context& g_main(void* argument);
 
 /// Ends the run with the exception that is being handled, if it is the first.
 [[gnu::noinline]] void end_with_exception(Scheduler& s, const G& g, const char* what) {
@@ -28,132 +30,45 @@ using Kind = Departure::Kind;
   stop_run(s, HeldIdleLock(s.idle_lock));
 }
 
-/// Begins a G's turn on the P, in its timesheet and its log.
-[[gnu::always_inline]] inline void begin_turn(P& p, const G& g, Event::Kind how) {
-  // The usual activity is passed as a constant, which lets the compiler drop most of `turn_to`.
-  g.activity == Activity::running ? p.timesheet.turn_to(Activity::running)
-                                  : p.timesheet.turn_to(g.activity);
-  if (p.log.on()) p.log.note({.kind = how, .g = g.id}, p.timesheet.since());
-}
+// Leaving a G.
 
-/// The G's turn begins only after the switch. Its stack is often out of the caches, and that cost
-/// belongs to scheduling.
-[[gnu::always_inline]] inline void arrive(G& g) {
-  begin_turn(*current_m()->p, g, Event::Kind::dispatched);
-}
-
-[[gnu::flatten]] Context& g_main(void* argument) {
-  G& g = *static_cast<G*>(argument);
-  arrive(g);
-  current_m()->leave_runtime();
-  try {
-    g.function.run();
-  } catch (const std::exception& error) {
-    end_with_exception(current_m()->self.scheduler, g, error.what());
-  } catch (...) {
-    end_with_exception(current_m()->self.scheduler, g, "an exception of unknown type");
+/// Takes the G from its M, and reports an overflow that its stack's guard did not trap.
+G& take_g(M& m) {
+  G& g = *std::exchange(m.g, nullptr);
+  // Whether stacks have canaries depends on the host.
+  if (const platform::Unmetered check; !m.self.scheduler.stacks.intact(g.frame->stack))
+      [[unlikely]] {
+    report_overflow({g.id, g.site(), g.frame->stack});
   }
-  while (detail::Local* local = g.frame->locals) {
-    g.frame->locals = local->older;
-    delete local;
-  }
-  M& m = *current_m();
-  m.enter_runtime();
-  m.p->timesheet.turn_to(Activity::scheduling);
-  m.departure.kind = Kind::exit;
-  return m.context;
+  return g;
 }
 
-bool give_stack(P& p, G& g) {
-  Stack stack;
-  try {
-    stack = p.scheduler.stacks.take(p.stacks, std::size_t{g.stack_kib} << 10U);
-  } catch (const std::exception& error) {
-    end_with_exception(p.scheduler, g, error.what());
-    return false;
-  }
-  platform::charge(platform::Cost::start);
-  constexpr std::size_t lines = (sizeof(Frame) + platform::cache_line - 1) / platform::cache_line;
-  const std::size_t below_frame = stack.size() - lines * platform::cache_line;
-  g.frame = new (&stack[below_frame]) Frame;  // With braces, GCC clears it by a slow `rep stos`.
-  g.frame->stack = stack;
-  g.frame->context.prepare(stack.first(below_frame), g_main, &g);
-  return true;
-}
-
-void count_dispatch(P& p, G& g) {
-  p.counters.add(Counter::dispatches);
-  if (const Time since = g.runnable_since.peek(); since != never) {
-    p.run_delay.add(Clock::now() - since);
-    g.runnable_since.store(never, std::memory_order_relaxed);
-  }
-}
-
-// These two are only for policies that listen to runs and stops, or see or time them.
-
-[[gnu::noinline]] void tell_of_run(P& p, G& g) {
-  const Mix& policies = p.scheduler.policies;
-  if (policies.measures_run_time || policies.watches_running_gs) p.turn_began = Clock::now();
-  if (policies.watches_running_gs) p.running.show(g, p.turn_began);
-  for (policy::Policy* listener : policies.listeners)
-    listener->on_run(p.view(Counter::hook_on_run), g);
-}
-
-/// `why` is empty for an exit.
-[[gnu::noinline]] void tell_of_stop(P& p, G& g, std::optional<policy::Stop> why) {
-  const Mix& policies = p.scheduler.policies;
-  if (policies.watches_running_gs) p.running.note_left();
-  if (policies.measures_run_time) g.time_run += Clock::now() - p.turn_began;
-  for (policy::Policy* listener : policies.listeners) {
-    why ? listener->on_stop(p.view(Counter::hook_on_stop), g, *why)
-        : listener->on_exit(p.view(Counter::hook_on_exit), g);
-  }
-}
-
-/// `depart` has already told the timesheet.
-void end_turn(P& p, G& g, policy::Stop why) {
-  if (p.log.on()) {
-    p.log.note({.kind = Event::Kind::stopped, .detail = static_cast<std::uint8_t>(why), .g = g.id},
-               p.timesheet.since());
-  }
-  if (p.has_listeners) tell_of_stop(p, g, why);
-}
-
+/// Frees the G. Its stack is the M's until `release_left_stack`.
 void retire(M& m, G& g) {
   P& p = *m.p;
-  Scheduler& s = p.scheduler;
-  if (p.log.on()) p.log.note({.kind = Event::Kind::exited, .g = g.id}, p.timesheet.since());
-  p.counters.add(Counter::exits);
-  if (p.has_listeners) tell_of_stop(p, g, std::nullopt);
-  const Stack stack = g.frame->stack;
-  std::destroy_at(std::exchange(g.frame, nullptr));
-  s.stacks.give(p.stacks, stack);
-  s.gs.give(p.free_gs, g);
+  end_last_turn(p, g);
+  m.left = std::exchange(g.frame, nullptr);
+  m.left->owner = nullptr;
+  p.scheduler.gs.give(p.free_gs, g);
 }
 
-void begin_wait(M& m, G& g) {
-  m.p->counters.add(Counter::parks);
-  end_turn(*m.p, g, policy::Stop::parked);
-  g.state = G::State::waiting;
+policy::Place requeue(P& p, G& g, Counter counter, policy::Stop why, policy::Reason reason) {
+  p.counters.add(counter);
+  end_turn(p, g, why);
+  return make_runnable(p, g, reason);
 }
 
-void requeue(M& m, G& g, Counter counter, policy::Stop why, policy::Reason reason) {
-  m.p->counters.add(counter);
-  end_turn(*m.p, g, why);
-  make_runnable(*m.p, g, reason);
-}
-
-[[gnu::noinline]] void finish_rare_departure(M& m, G& g) {
-  switch (m.departure.kind) {
+[[gnu::noinline]] void finish_rare_departure(M& m, G& g, const Departure& departure) {
+  switch (departure.kind) {
+    case Kind::exit:
+      return retire(m, g);
     case Kind::sleep:
-      begin_wait(m, g);
-      return arm_timer(*m.p, *m.departure.timer, m.departure.when);
-    case Kind::step_back:
-      return requeue(m, g, Counter::yields, policy::Stop::yielded, policy::Reason::stepped_back);
+      end_turn_to_wait(*m.p, g);
+      return arm_timer(*m.p, *departure.timer, departure.when);
     case Kind::preempt:
       platform::charge(platform::Cost::preempt);
-      return requeue(m, g, Counter::preemptions, policy::Stop::preempted,
-                     policy::Reason::preempted);
+      requeue(*m.p, g, Counter::preemptions, policy::Stop::preempted, policy::Reason::preempted);
+      return;
     case Kind::halt:
       m.p->counters.add(Counter::halts);
       end_turn(*m.p, g, policy::Stop::preempted);
@@ -166,54 +81,172 @@ void requeue(M& m, G& g, Counter counter, policy::Stop why, policy::Reason reaso
   }
 }
 
-/// The G is off its stack, so only now may another M be allowed to find it.
-void finish_departure(M& m, G& g) {
-  switch (m.departure.kind) {
-    case Kind::exit:
-      return retire(m, g);
-    case Kind::park:
-      begin_wait(m, g);
-      return m.departure.lock->unlock();
-    case Kind::await_baton:
-      begin_wait(m, g);
-      if (!m.departure.baton->leave_waiting(g)) detail::ready(g);
-      return;
-    case Kind::yield:
-      return requeue(m, g, Counter::yields, policy::Stop::yielded, policy::Reason::yielded);
-    default:
-      return finish_rare_departure(m, g);
+bool steps_aside(Kind kind) { return kind == Kind::yield || kind == Kind::step_back; }
+
+bool is_common(Kind kind) {
+  return kind == Kind::park || kind == Kind::await_baton || steps_aside(kind);
+}
+
+/// From here on, another M can find the G.
+void finish_common_departure(M& m, G& g, const Departure& departure) {
+  if (departure.kind == Kind::park) {
+    end_turn_to_wait(*m.p, g);
+    departure.lock->unlock();
+  } else if (departure.kind == Kind::await_baton) {
+    end_turn_to_wait(*m.p, g);
+    if (!departure.baton->leave_waiting(g)) detail::ready(g);
+  } else {
+    const policy::Reason reason =
+        departure.kind == Kind::yield ? policy::Reason::yielded : policy::Reason::stepped_back;
+    P& p = *m.p;
+    p.kept_last_yield = requeue(p, g, Counter::yields, policy::Stop::yielded, reason).kind ==
+                        policy::Place::Kind::local;
   }
 }
 
-void mark_running(P& p, G& g) {
-  const int node = p.node;
-  if (g.last_p != none && g.last_p != p.id) {
-    p.counters.add(Counter::migrations);
-    if (g.last_node != node) p.counters.add(Counter::migrations_remote);
-  }
-  if (g.home_node == none) g.home_node = static_cast<std::int16_t>(node);
-  g.state = G::State::running;
-  if (p.has_listeners) tell_of_run(p, g);
-  g.last_p = static_cast<std::int16_t>(p.id);
-  g.last_node = static_cast<std::int16_t>(node);
+/// The first step after a switch, if the M came straight from another G.
+[[gnu::always_inline]] inline void release_left_stack(M& m) {
+  Frame* const left = m.left;
+  if (left == nullptr) return;
+  m.left = nullptr;
+  platform::note_switch(left->context.stack_pointer(), platform::Access::write);
+  if (left->owner != nullptr) return left->in_use.store(0, std::memory_order_release);
+  const Stack stack = left->stack;
+  std::destroy_at(left);
+  m.self.scheduler.stacks.give(m.p->stacks, stack);
 }
 
-/// Begins the G's time slice, unless it carries on another's, and counts it as running.
-void dispatch(P& p, Found found) {
+// Beginning a G's turn.
+
+bool give_stack(P& p, G& g) {
+  Stack stack;
+  try {
+    stack = p.scheduler.stacks.take(p.stacks, std::size_t{g.stack_kib} << 10U);
+  } catch (const std::exception& error) {
+    end_with_exception(p.scheduler, g, error.what());
+    return false;
+  }
+  platform::charge(platform::Cost::start);
+  constexpr std::size_t lines = (sizeof(Frame) + platform::cache_line - 1) / platform::cache_line;
+  const std::size_t below_frame = stack.size() - lines * platform::cache_line;
+  g.frame = new (&stack[below_frame]) Frame(stack, g, g.stack_kib);
+  g.frame->context.prepare(stack.first(below_frame), g_main, &g);
+  return true;
+}
+
+void require_runnable(const P& p, const G& g) {
+  if (g.state != G::State::runnable) {
+    fail(p.scheduler, policy::Kind::queue, "gave out G {}, which is not runnable", g.id);
+  }
+}
+
+/// Everything before the switch to a G that this M can run. Null if there is no memory for its
+/// stack.
+Context* prepare_to_run(M& m, Found found) {
+  P& p = *m.p;
   G& g = *found.g;
-  if (!found.inherits_slice) p.tick.store(p.tick.peek() + 1, std::memory_order_relaxed);
-  if (p.state.peek() != P::State::running) {
-    p.state.store(P::State::running, std::memory_order_relaxed);
-  }
-  if (!found.inherits_slice || p.slice.was_spent()) begin_slice(p, g);
-  count_dispatch(p, g);
-  mark_running(p, g);
+  require_runnable(p, g);
+  if (g.frame == nullptr && !give_stack(p, g)) return nullptr;
+  platform::note_switch(g.frame->context.stack_pointer(), platform::Access::read);
+  dispatch(p, found);
+  m.g = &g;
+  return &g.frame->context;
 }
+
+/// The G's turn begins only after the switch. Its stack is often out of the caches, and that cost
+/// belongs to scheduling.
+[[gnu::always_inline]] inline M& arrive(G& g) {
+  M& m = *current_m();
+  release_left_stack(m);
+  begin_turn(*m.p, g, Event::Kind::dispatched);
+  return m;
+}
+
+// The second and third ways.
+
+/// For a G that has not started, if the M is on a stack of the right size whose G has exited.
+bool take_over_left_stack(M& m, Found found) {
+  G& g = *found.g;
+  if (m.left->owner != nullptr || m.left->asked_kib != g.stack_kib) return false;
+  require_runnable(*m.p, g);
+  g.frame = std::exchange(m.left, nullptr);
+  g.frame->owner = &g;
+  platform::note_progress();
+  dispatch(*m.p, found);
+  m.g = &g;
+  return true;
+}
+
+/// For an M that is still on the stack that it has `left`. Returns the context to go on in: that of
+/// a G nearby, which may be on this very stack, or else the M's own.
+Context& choose_next(M& m) {
+  const Found found = find_work_nearby(m);
+  if (!found) [[unlikely]] {
+    return m.context;
+  }
+  const Frame* frame = found.g->frame;
+  if (frame == nullptr) {
+    if (take_over_left_stack(m, found)) return found.g->frame->context;
+  } else if (found.g->is_tied ||
+             (frame->in_use.load(std::memory_order_acquire) != 0 && frame != m.left)) [[unlikely]] {
+    m.found = found;
+    return m.context;
+  }
+  Context* const next = prepare_to_run(m, found);
+  return next != nullptr ? *next : m.context;
+}
+
+/// Whether the M is likely to find its next G without waiting for a lock. If it had to wait, so
+/// might whoever finds the G whose stack it is on.
+bool has_next_g_at_hand(const P& p, Kind kind) {
+  if (detail::is_soloist()) return true;
+  if (steps_aside(kind)) return p.kept_last_yield;
+  return p.next.peek() != nullptr || p.local->size() > 0;
+}
+
+void run_function(M& m, G& g) {
+  m.self.scheduler.first_modes.restore();
+  m.leave_runtime();
+  try {
+    g.function.run();
+  } catch (const std::exception& error) {
+    end_with_exception(current_m()->self.scheduler, g, error.what());
+  } catch (...) {
+    end_with_exception(current_m()->self.scheduler, g, "an exception of unknown type");
+  }
+  while (detail::Local* local = g.frame->locals) {
+    g.frame->locals = local->older;
+    delete local;
+  }
+}
+
+/// The life of a stack's first G, and of those that take the stack over.
+[[gnu::flatten]] Context& g_main(void* argument) try {
+  G* g = static_cast<G*>(argument);
+  for (const Context& own = g->frame->context;;) {
+    run_function(arrive(*g), *g);
+    M& m = *current_m();
+    m.enter_runtime();
+    m.p->timesheet.turn_to(Activity::scheduling);
+    if (g->is_tied) [[unlikely]] {
+      m.departure.kind = Kind::exit;
+      return m.context;
+    }
+    retire(m, take_g(m));
+    if (Context& next = choose_next(m); &next != &own) return next;
+    g = m.g;
+  }
+} catch (...) {
+  fail_with_exception();
+}
+
+// On the M's own stack.
 
 /// A displaced G's thread can only go on, so it is dispatched here. A locked G is dispatched by its
 /// own M, since a short slice that began now would be over by the time that the M had woken.
 [[gnu::noinline]] void leave_to_tied_m(M& m, G& g) {
   P& p = *m.p;
+  require_runnable(p, g);
   if (g.frame->is_displaced) {
     dispatch(p, {&g});
     begin_turn(p, g, Event::Kind::dispatched);
@@ -224,34 +257,27 @@ void dispatch(P& p, Found found) {
   pass_p(m, *g.frame->tied_m);
 }
 
-/// Everything before the switch to a G. False if there is no memory for the G's stack, or if the
-/// G is tied to another M, which now has the P.
-bool prepare_to_run(M& m, Found found) {
-  P& p = *m.p;
+/// Null if the M cannot run the G after all.
+Context* prepare_to_run_or_pass_on(M& m, Found found) {
   G& g = *found.g;
-  if (g.state != G::State::runnable) {
-    fail(p.scheduler, policy::Kind::queue, "gave out G {}, which is not runnable", g.id);
-  }
   if (g.is_tied) [[unlikely]] {
     leave_to_tied_m(m, g);
-    return false;
+    return nullptr;
   }
-  if (g.frame == nullptr && !give_stack(p, g)) return false;
-  platform::note_switch(g.frame->context.stack_pointer(), platform::Access::read);
-  dispatch(p, found);
-  m.g = &g;
-  return true;
+  if (g.frame != nullptr && g.frame->in_use.load(std::memory_order_acquire) != 0) [[unlikely]] {
+    await_other_thread(g.frame->in_use);
+  }
+  return prepare_to_run(m, found);
 }
 
 /// Everything after the switch back from the M's G.
 void finish_run(M& m) {
-  G& g = *std::exchange(m.g, nullptr);
-  platform::note_switch(g.frame->context.stack_pointer(), platform::Access::write);
-  // Whether stacks have canaries depends on the host.
-  if (const platform::Unmetered check; !m.self.scheduler.stacks.intact(g.frame->stack)) {
-    report_overflow({g.id, g.site(), g.frame->stack});
+  G& g = take_g(m);
+  if (m.departure.kind != Kind::exit) {
+    platform::note_switch(g.frame->context.stack_pointer(), platform::Access::write);
   }
-  finish_departure(m, g);
+  is_common(m.departure.kind) ? finish_common_departure(m, g, m.departure)
+                              : finish_rare_departure(m, g, m.departure);
 }
 
 /// The same for a G that is tied to this M, which runs no other until the G ends or is unlocked.
@@ -270,17 +296,17 @@ void finish_run(M& m) {
   return true;
 }
 
-/// What an M does on its own stack between two Gs. Null once the run is over. It is flattened, so
-/// that only the policies' hooks and containers are left as calls.
+/// What an M does on its own stack between two Gs. Null once the run is over.
 [[gnu::flatten]] Context* schedule(void* argument) {
   M& m = *static_cast<M*>(argument);
-  if (m.g != nullptr && !m.g->is_tied) [[likely]] {
+  if (m.g != nullptr && !m.g->is_tied) {
     finish_run(m);
   } else if (m.g != nullptr && finish_tied_run(m)) {
     return &m.g->frame->context;
   }
-  while (const Found found = find_work(m)) {
-    if (prepare_to_run(m, found)) return &found.g->frame->context;
+  release_left_stack(m);
+  while (const Found found = m.found ? std::exchange(m.found, {}) : find_work(m)) {
+    if (Context* next = prepare_to_run_or_pass_on(m, found)) return next;
   }
   return nullptr;
 }
@@ -288,14 +314,12 @@ void finish_run(M& m) {
 }  // namespace
 
 void run_gs(M& m, const Assignment& first) {
-  if (const Found assigned = accept_assignment(m, first); assigned && prepare_to_run(m, assigned)) {
-    m.context.switch_to(assigned.g->frame->context);
-  }
+  m.found = accept_assignment(m, first);
   // A loop around `switch_to` would make the CPU mispredict the returns of every G that it resumed.
   m.context.switch_to_each(schedule, &m);
 }
 
-void depart(M& m, const Departure& departure) {
+[[gnu::noinline]] void depart(M& m, const Departure& departure) {
   const platform::Metered scheduling;  // Even if this G's own code is not.
   G& g = *m.g;
   if (m.p != nullptr) m.p->timesheet.turn_to(Activity::scheduling);
@@ -304,53 +328,23 @@ void depart(M& m, const Departure& departure) {
   arrive(g);
 }
 
-[[gnu::noinline]] void ask_to_stop(Actor& actor, P& p) {
-  if (p.state.load() != P::State::running) return;
-  actor.counters.add(Counter::stop_requests);
-  p.signal.fetch_or(P::choose_again);
-}
-
-bool asks_to_stop(const P& p, std::uint32_t signal) {
-  if ((signal & (P::halt | P::park | P::choose_again)) != 0) return true;
-  return (signal & P::preempt) != 0 && p.expired_tick.load() == p.tick.peek();
-}
-
-[[gnu::noinline]] void obey_signal(M& m) {
-  const detail::RuntimeCall call(&m);
-  P& p = *m.p;
-  const std::uint32_t signal = p.signal.fetch_and(P::lasting);
-  if ((signal & P::stop) != 0) {
-    depart(m, {Kind::abandon});
-  } else if ((signal & P::halt) != 0) {
-    depart(m, {Kind::halt});
-  } else if (m.g->preemptible && asks_to_stop(p, signal)) {
-    depart(m, {Kind::preempt});
+void depart_directly(M& m, const Departure& departure) try {
+  const platform::Metered scheduling;
+  if (m.g->is_tied || !has_next_g_at_hand(*m.p, departure.kind)) [[unlikely]] {
+    return depart(m,
+                  {departure.kind, departure.lock, departure.baton});  // Else it needs no memory.
   }
-}
-
-[[gnu::noinline]] void preempt_if_slice_is_over(M& m) {
-  const detail::RuntimeCall call(&m);
-  if (m.g->preemptible && m.p->slice.spend_checkpoint()) depart(m, {Kind::preempt});
-}
-
-void note_run(P& p, G& g) {
-  mark_running(p, g);
-  begin_turn(p, g, Event::Kind::resumed);
-}
-
-void note_stop(P& p, G& g, policy::Stop why) {
-  p.timesheet.turn_to(why == policy::Stop::blocked ? Activity::blocked : Activity::scheduling);
-  end_turn(p, g, why);
-}
-
-[[gnu::noinline]] void refuse_caller(const char* call) {
-  detail::ValueMove::refuse(call);
-  const M* m = current_m();
-  const bool in_call = m != nullptr && m->g != nullptr;
-  throw std::logic_error(fmt::format("{} needs a running G, but was called {}", call,
-                                     in_call
-                                         ? "inside gmplab::blocking"
-                                         : "outside one; a foreign thread can use gmplab::submit"));
+  m.p->timesheet.turn_to(Activity::scheduling);
+  G& g = take_g(m);
+  Frame& frame = *g.frame;
+  frame.in_use.store(1, std::memory_order_relaxed);
+  m.left = &frame;
+  finish_common_departure(m, g, departure);
+  if (Context& next = choose_next(m); &next != &frame.context) frame.context.switch_to(next);
+  arrive(g);
+} catch (...) {
+  fail_with_exception();  // A hook has thrown. The G could catch that, and go on while it is
+                          // queued.
 }
 
 }  // namespace gmplab::core

@@ -48,6 +48,7 @@ void doze(Scheduler& s) {
 
 void dispatch(Scheduler& s) try {
   Actor& actor = s.dispatcher_actor;
+  const detail::InCompany for_all_its_ticks;
   Time now = Clock::now();
   Time next_look = now + linger;
   bool rested_at_last_look = false;

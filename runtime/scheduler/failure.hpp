@@ -9,13 +9,13 @@
 
 namespace gmplab::core {
 
-[[noreturn]] void fail(const std::string& what);
+[[noreturn, gnu::cold]] void fail(const std::string& what);
 /// For a hook's wrong answer. It prints "the steal policy 'mine' ", say, and then `what`.
-[[noreturn]] void fail(const Scheduler& s, policy::Kind kind, const std::string& what);
+[[noreturn, gnu::cold]] void fail(const Scheduler& s, policy::Kind kind, const std::string& what);
 /// The same, with two numbers to fill the `{}` of `what`.
-[[noreturn]] void fail(const Scheduler& s, policy::Kind kind, const char* what, std::int64_t first,
-                       std::int64_t second = 0);
+[[noreturn, gnu::cold]] void fail(const Scheduler& s, policy::Kind kind, const char* what,
+                                  std::int64_t first, std::int64_t second = 0);
 /// For a `catch` block in the scheduler, which is in no state to go on once a hook has thrown.
-[[noreturn]] void fail_with_exception();
+[[noreturn, gnu::cold]] void fail_with_exception();
 
 }  // namespace gmplab::core

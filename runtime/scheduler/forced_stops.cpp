@@ -2,11 +2,12 @@
 
 #include <algorithm>
 
-#include "scheduler/dispatch.hpp"
+#include "scheduler/checkpoint.hpp"
 #include "scheduler/handoff.hpp"
 #include "scheduler/queues.hpp"
 #include "scheduler/threads.hpp"
 #include "scheduler/timers.hpp"
+#include "scheduler/turns.hpp"
 
 namespace gmplab::core {
 namespace {
@@ -39,6 +40,8 @@ void ForcedStops::watch(P& p, Time now) {
 }
 
 void ForcedStops::act(Time now) {
+  if (now < next_look()) return;
+  const detail::InCompany so_that_no_soloist_is_held;
   if (now >= next_take_) take_ps(now);
   if (now >= next_hold_) hold_those_that_compute(now);
 }

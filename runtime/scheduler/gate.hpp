@@ -24,6 +24,7 @@ class Caller {
 
  private:
   detail::RuntimeCall call_;
+  detail::InCompany in_company_;
   Actor* actor_;
   bool holds_gate_;
 };

@@ -4,6 +4,7 @@
 
 #include <gmplab/blocking.hpp>
 
+#include "scheduler/checkpoint.hpp"
 #include "scheduler/dispatch.hpp"
 #include "scheduler/failure.hpp"
 #include "scheduler/idle.hpp"
@@ -12,6 +13,7 @@
 #include "scheduler/queues.hpp"
 #include "scheduler/threads.hpp"
 #include "scheduler/timers.hpp"
+#include "scheduler/turns.hpp"
 #include "scheduler/wake.hpp"
 
 namespace gmplab::core {

@@ -1,5 +1,6 @@
 #include "scheduler/idle.hpp"
 
+#include "scheduler/checkpoint.hpp"
 #include "scheduler/failure.hpp"
 #include "scheduler/parked_ps.hpp"
 #include "scheduler/queues.hpp"
@@ -132,6 +133,7 @@ P* take_idle_near(P& wanted, const HeldIdleLock& held) {
 void acquire(M& m, P& p) {
   m.p = &p;
   m.tally = p.tally;
+  listen_to(m, p);
   p.holder.store(&m, std::memory_order_release);
   m.is_on_former_cpus = false;
   m.self.log.note({.kind = Event::Kind::took, .p = p.id});

@@ -4,6 +4,7 @@
 
 #include "scheduler/idle.hpp"
 #include "scheduler/polling.hpp"
+#include "scheduler/solo.hpp"
 #include "scheduler/threads.hpp"
 #include "scheduler/timers.hpp"
 #include "scheduler/wake.hpp"
@@ -12,6 +13,7 @@ namespace gmplab::core {
 namespace {
 
 void wait_at_timer_resolution(M& m, Time now, Time deadline) {
+  leave_company(m);
   const Duration unit = m.self.scheduler.settings.timer_resolution;
   if (deadline == never) return wait_as_watcher(m, never);
   if (unit == Duration(0)) {
@@ -98,6 +100,7 @@ std::optional<Assignment> watch_or_join_idle_ms(M& m) {
 }
 
 Assignment sleep_until_assigned(M& m) {
+  leave_company(m);
   platform::take_throttled_time();  // It had no P then, so its next P is not to be charged.
   while ((m.bell.exchange(0, std::memory_order_acquire) & M::assigned) == 0) {
     platform::futex_wait(m.bell, 0);

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "scheduler/dispatch.hpp"
+#include "scheduler/checkpoint.hpp"
 #include "scheduler/failure.hpp"
 #include "scheduler/idle.hpp"
 #include "scheduler/threads.hpp"
@@ -34,7 +34,7 @@ void log_queued(Actor& actor, Event::Kind where, int index, std::span<policy::G*
 }
 
 void log_queued(Actor& actor, Event::Kind where, int index, const G& g) {
-  actor.log.note({.kind = where, .number = index, .g = g.id});
+  if (actor.log.on()) actor.log.note({.kind = where, .number = index, .g = g.id});
 }
 
 void mark_runnable(Actor& actor, G& g, Reason reason) {
@@ -44,8 +44,9 @@ void mark_runnable(Actor& actor, G& g, Reason reason) {
     actor.log.note(
         {.kind = Event::Kind::readied, .detail = static_cast<std::uint8_t>(reason), .g = g.id});
   }
-  if (actor.delay_sampler.pick() > 0)
+  if (actor.delay_sampler.pick() > 0) [[unlikely]] {
     g.runnable_since.store(Clock::now(), std::memory_order_relaxed);
+  }
 }
 
 void push_shared(Actor& actor, int index, std::span<policy::G* const> gs, Reason reason) {
@@ -58,7 +59,7 @@ void push_shared(Actor& actor, int index, std::span<policy::G* const> gs, Reason
   }
   if (policy::ConcurrentQueue* concurrent = queue.concurrent()) [[unlikely]] {
     concurrent->push_linked(gs);
-    platform::fence();
+    solo_fence();
   } else {
     const std::lock_guard held(queue.lock);
     queue.push_linked(gs);
@@ -77,7 +78,7 @@ void push_shared(Actor& actor, int index, std::span<policy::G* const> gs, Reason
 
 /// Moves the older half of a full local queue to a shared one, so that the next pushes need no
 /// lock. True if `g`, which did not fit, went with them.
-[[gnu::noinline]] bool overflow(P& p, policy::G* g, Reason reason) {
+bool overflow(P& p, policy::G* g, Reason reason) {
   p.in_transit.resize(p.local->size() / 2);
   const int taken = p.local->steal(p.in_transit);
   if (taken == 0) return false;
@@ -89,8 +90,13 @@ void push_shared(Actor& actor, int index, std::span<policy::G* const> gs, Reason
   return goes_too;
 }
 
+[[gnu::noinline]] void push_to_full_queue(P& p, policy::G* g, Reason reason) {
+  while (!overflow(p, g, reason) && !p.local->push_one(*g)) continue;
+}
+
 void push_local(P& p, policy::G* g, Reason reason) {
-  while (!p.local->push_one(*g) && !overflow(p, g, reason)) {
+  if (!p.local->push_one(*g)) [[unlikely]] {
+    push_to_full_queue(p, g, reason);
   }
   if (p.audience != nullptr) announce(p, *p.audience, reason);
 }
@@ -143,24 +149,29 @@ void push_next_slot(P& p, G& g, Reason reason) {
   }
 }
 
-void push(Actor& actor, G& g, Place place, Reason reason) {
+/// For any place but the caller's own queues.
+[[gnu::noinline, gnu::flatten]] void push_far(Actor& actor, G& g, Place place, Reason reason) {
   policy::G* const one = &g;
   switch (place.kind) {
-    case Place::Kind::next:
-      if (actor.p == nullptr) break;
-      return push_next_slot(*actor.p, g, reason);
-    case Place::Kind::local:
-      if (actor.p == nullptr) break;
-      log_queued(actor, Event::Kind::queued_at_p, actor.p->id, g);
-      return push_local(*actor.p, one, reason);
     case Place::Kind::shared:
       return push_shared(actor, place.index, {&one, 1}, reason);
     case Place::Kind::inbox:
       return push_inbox(actor, place.index, g, reason);
     case Place::Kind::woken_m:
       return push_and_assign(actor, g);
+    default:
+      return push_overflow(actor, {&one, 1}, reason);  // The caller has no P.
   }
-  push_overflow(actor, {&one, 1}, reason);
+}
+
+void push(Actor& actor, G& g, Place place, Reason reason) {
+  P* const p = actor.p;
+  if (p != nullptr && place.kind == Place::Kind::next) return push_next_slot(*p, g, reason);
+  if (p == nullptr || place.kind != Place::Kind::local) [[unlikely]] {
+    return push_far(actor, g, place, reason);
+  }
+  log_queued(*p, Event::Kind::queued_at_p, p->id, g);
+  push_local(*p, &g, reason);
 }
 
 [[gnu::noinline]] void stop_for_placed_g(Actor& actor, int id) {
@@ -171,9 +182,21 @@ void push(Actor& actor, G& g, Place place, Reason reason) {
   ask_to_stop(actor, *s.ps[id]);
 }
 
+/// Gs that have run before did so on any core. The misses on their stacks can overlap here, and
+/// would come one after another as each is dispatched.
+void prefetch_stacks(std::span<policy::G* const> gs) {
+  for (const policy::G* g : gs) {
+    if (const Frame* frame = static_cast<const G*>(g)->frame) frame->prefetch();
+  }
+  for (const policy::G* g : gs) {
+    if (const Frame* frame = static_cast<const G*>(g)->frame) frame->prefetch_registers();
+  }
+}
+
 /// The rest of a batch goes to the P's local queue.
 void keep_rest_of_batch(P& p) {
   if (p.in_transit.empty()) return;
+  if (!detail::is_soloist()) prefetch_stacks(p.in_transit);
   keep_locally(p, p.in_transit);
   // An M that was about to park may have missed these Gs on their way from one queue to the other.
   if (p.audience != nullptr) announce(p, *p.audience, Reason::moved);
@@ -196,6 +219,14 @@ int batch_size(P& p, int queued) {
   }
   keep_rest_of_batch(p);
   return static_cast<G*>(first);
+}
+
+/// For a queue that had `queued` Gs a moment ago.
+[[gnu::noinline]] G* take_seen(P& p, LockedQueue& queue, int queued, bool batch) {
+  if (queue.concurrent() != nullptr)
+    return take_concurrently(p, *queue.concurrent(), queued, batch);
+  std::unique_lock held(queue.lock);
+  return queue.held_size() > 0 ? &take_shared(p, queue, batch, held) : nullptr;
 }
 
 }  // namespace
@@ -242,11 +273,7 @@ G* take_next_slot(P& p) {
 G* take_shared(P& p, int index, bool batch) {
   LockedQueue& queue = shared_queue(p.scheduler, index);
   const int queued = queue.size();
-  if (queued == 0) return nullptr;
-  if (queue.concurrent() != nullptr)
-    return take_concurrently(p, *queue.concurrent(), queued, batch);
-  std::unique_lock held(queue.lock);
-  return queue.held_size() > 0 ? &take_shared(p, queue, batch, held) : nullptr;
+  return queued > 0 ? take_seen(p, queue, queued, batch) : nullptr;
 }
 
 [[gnu::noinline]] G& take_shared(P& p, LockedQueue& queue, bool batch,

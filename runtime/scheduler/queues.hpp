@@ -29,7 +29,9 @@ G& take_shared(P& p, LockedQueue& queue, bool batch, std::unique_lock<detail::Lo
 /// Moves the inbox to the local queue, as far as there is room.
 void move_inbox(P& p);
 inline void drain_inbox(P& p) {
-  if (p.inbox.size() > 0) move_inbox(p);
+  if (p.inbox.published_size() > 0) [[unlikely]] {
+    move_inbox(p);
+  }
 }
 /// Adds Gs taken from elsewhere to the local queue.
 void keep_locally(P& p, std::span<policy::G* const> gs);

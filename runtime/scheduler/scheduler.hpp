@@ -44,6 +44,7 @@
 #include <memory>
 #include <vector>
 
+#include "context/floating_point_modes.hpp"
 #include "policy/mix.hpp"
 #include "scheduler/state/collector.hpp"
 #include "scheduler/state/core_settings.hpp"
@@ -108,6 +109,10 @@ struct alignas(platform::cache_line) Scheduler {
   const int most_procs;
   const Topology& topology;
   const CoreSettings settings;
+  /// Solos and forced stops need this of the kernel.
+  const bool can_fence_other_threads = platform::allow_fencing_other_threads();
+  /// Every G starts with those of the thread that began the run.
+  const FloatingPointModes first_modes;
   const Mix policies;
   const policy::Layout layout;
   const int steal_passes;

@@ -70,11 +70,15 @@ Found search_nearby(P& p) {
   drain_inbox(p);
   // 2. While the collector is marking, it gets its share of the P's time.
   const bool has_collector = p.scheduler.collector.get() != nullptr;
-  if (G* g = has_collector ? due_mark_worker(p) : nullptr) return {g};
+  if (has_collector) [[unlikely]] {
+    if (G* g = due_mark_worker(p)) return {g};
+  }
   // 3. Now and then a shared queue goes first, so that busy Ps cannot starve it.
   if (const Found found = take_overdue(p)) return found;
   // 4. Wake the finalizer G, if it has work.
-  if (has_collector) wake_finalizer(p);
+  if (has_collector) [[unlikely]] {
+    wake_finalizer(p);
+  }
   // 5. The queue policy's sources. In Go: the next slot, the local queue, the global queue.
   return take_from_sources(p);
 }
@@ -149,13 +153,21 @@ Found search(M& m, bool searched_nearby) {
 
 }  // namespace
 
+Found find_work_nearby(M& m) {
+  if (m.p->signal.load(std::memory_order_relaxed) != 0) [[unlikely]] {
+    return {};
+  }
+  const Found found = search_nearby(*m.p);
+  if (!found) m.has_searched_nearby = true;
+  return found;
+}
+
 Found find_work(M& m) {
   const bool has_just_run_a_g = m.p != nullptr && !m.spinning && !m.woken_for_work;
-  const bool undisturbed = has_just_run_a_g && m.p->signal.load(std::memory_order_relaxed) == 0;
-  if (const Found found = undisturbed ? search_nearby(*m.p) : Found{}) [[likely]] {
-    return found;
+  if (has_just_run_a_g && !m.has_searched_nearby) {
+    if (const Found found = find_work_nearby(m)) return found;
   }
-  return search_and_stop_spinning(m, /*searched_nearby=*/undisturbed);
+  return search_and_stop_spinning(m, std::exchange(m.has_searched_nearby, false));
 }
 
 [[gnu::noinline]] Found accept_assignment(M& m, const Assignment& assignment) {

@@ -9,14 +9,6 @@
 
 namespace gmplab::core {
 
-struct Found {
-  explicit operator bool() const { return g != nullptr; }
-
-  G* g = nullptr;
-  /// A G from the next slot carries on the time slice of the G that put it there.
-  bool inherits_slice = false;
-};
-
 /// Counts where `g` was found, unless it is null.
 inline Found counted(P& p, Counter where, policy::G* g) {
   if (g != nullptr) p.counters.add(where);
@@ -26,7 +18,9 @@ inline Found counted(P& p, Counter where, policy::G* g) {
 inline Found take_overdue(P& p) {
   const int queue =
       p.scheduler.policies.queue->overdue(p.view(Counter::hook_queue_overdue), p.tick.peek());
-  if (queue == none) return {};
+  if (queue == none) [[likely]] {
+    return {};
+  }
   return counted(p, Counter::found_overdue, take_shared(p, queue, /*batch=*/false));
 }
 
@@ -44,18 +38,8 @@ inline Found take_from(P& p, policy::Place source) {
   }
 }
 
-inline Found take_from_sources(P& p) {
+[[gnu::noinline]] inline Found take_from_unusual(P& p, std::span<const policy::Place> sources) {
   using policy::Place;
-  const std::span<const Place> sources =
-      p.scheduler.policies.queue->sources(p.view(Counter::hook_queue_sources));
-  // Nearly every policy has Go's sources, which are quicker without the loop below.
-  if (sources.data() == policy::usual_sources.data() &&
-      sources.size() == policy::usual_sources.size()) [[likely]] {
-    if (const Found found = take_from(p, Place::next())) return found;
-    if (const Found found = take_from(p, Place::local())) return found;
-    return take_from(p, Place::shared());
-  }
-
   // The P's own queues are tried even if the policy leaves them out, because the core puts Gs
   // there too: a G that was stopped with the world, and the rest of a batch.
   const auto left_out = [&](Place::Kind kind) {
@@ -68,6 +52,21 @@ inline Found take_from_sources(P& p) {
     if (const Found found = take_from(p, source)) return found;
   }
   return left_out(Place::Kind::local) ? take_from(p, Place::local()) : Found{};
+}
+
+inline Found take_from_sources(P& p) {
+  using policy::Place;
+  const std::span<const Place> sources =
+      p.scheduler.policies.queue->sources(p.view(Counter::hook_queue_sources));
+  // Nearly every policy has Go's sources, which are quicker without a loop.
+  if (sources.data() == policy::usual_sources.data() &&
+      sources.size() == policy::usual_sources.size()) [[likely]] {
+    if (const Found found = take_from(p, Place::next())) return found;
+    if (const Found found = take_from(p, Place::local())) return found;
+    return take_from(p, Place::shared());
+  }
+
+  return take_from_unusual(p, sources);
 }
 
 }  // namespace gmplab::core

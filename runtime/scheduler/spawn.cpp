@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "scheduler/activity_scope.hpp"
-#include "scheduler/dispatch.hpp"
+#include "scheduler/checkpoint.hpp"
 #include "scheduler/gate.hpp"
 #include "scheduler/queues.hpp"
 
@@ -37,12 +37,24 @@ std::uint32_t whole_kib(std::size_t bytes) {
   return std::min<std::size_t>(bytes / 1024 + (bytes % 1024 != 0 ? 1 : 0), UINT32_MAX);
 }
 
+[[gnu::noinline]] void apply(const GoOptions& options, G& g) {
+  if (options.group != none) g.group = static_cast<std::uint16_t>(options.group);
+  if (options.weight != none) g.weight = static_cast<std::uint16_t>(options.weight);
+  g.wanted_p = static_cast<std::int16_t>(options.p);
+  g.home_node = static_cast<std::int16_t>(options.node);
+  g.priority = options.priority;
+  g.deadline = options.deadline;
+  g.stack_kib = whole_kib(options.stack_size);
+}
+
 }  // namespace
 
 G& create_g(Actor& actor, const G* spawner, detail::ClosureSource function,
             const GoOptions* options, Site site) {
   Scheduler& s = actor.scheduler;
-  if (options != nullptr) check(s, *options);
+  if (options != nullptr) [[unlikely]] {
+    check(s, *options);
+  }
   G& g = s.gs.take(actor.free_gs);
   try {
     function.fill(g.function);
@@ -61,14 +73,8 @@ G& create_g(Actor& actor, const G* spawner, detail::ClosureSource function,
     g.group = spawner->group;
     g.weight = spawner->weight;
   }
-  if (options != nullptr) {
-    if (options->group != none) g.group = static_cast<std::uint16_t>(options->group);
-    if (options->weight != none) g.weight = static_cast<std::uint16_t>(options->weight);
-    g.wanted_p = static_cast<std::int16_t>(options->p);
-    g.home_node = static_cast<std::int16_t>(options->node);
-    g.priority = options->priority;
-    g.deadline = options->deadline;
-    g.stack_kib = whole_kib(options->stack_size);
+  if (options != nullptr) [[unlikely]] {
+    apply(*options, g);
   }
   return g;
 }
@@ -76,12 +82,20 @@ G& create_g(Actor& actor, const G* spawner, detail::ClosureSource function,
 namespace {
 
 policy::Place spawn_on_p(detail::ClosureSource function, const GoOptions* options, Site site) {
-  const ActivityScope scope(Activity::scheduling);
   const M& m = *current_m();
-  G& g = create_g(*m.p, m.g, function, options, site);
+  const Activity before = m.p->timesheet.begin_scheduling();
+  G* g = nullptr;
+  try {
+    g = &create_g(*m.p, m.g, function, options, site);
+  } catch (...) {
+    current_m()->p->timesheet.turn_to(before);
+    throw;
+  }
   P& p = *current_m()->p;  // Copying the function ran the program's code, which may have switched.
   p.counters.add(Counter::spawns);
-  return make_runnable(p, g, policy::Reason::spawned);
+  const policy::Place place = make_runnable(p, *g, policy::Reason::spawned);
+  p.timesheet.turn_to(before);
+  return place;
 }
 
 }  // namespace
@@ -94,7 +108,9 @@ policy::Place spawn_on_p(detail::ClosureSource function, const GoOptions* option
   core::M& m = core::running_m("gmplab::go");
   const RuntimeCall call(&m);
   pass_checkpoint(m);
-  if (core::spawn_on_p(function, options, site).spawner_steps_back) step_back();
+  if (core::spawn_on_p(function, options, site).spawner_steps_back) [[unlikely]] {
+    step_back();
+  }
 }
 
 bool detail::accepts_submissions() {

@@ -7,6 +7,7 @@
 #include "scheduler/activity_scope.hpp"
 #include "scheduler/failure.hpp"
 #include "scheduler/queues.hpp"
+#include "scheduler/solo.hpp"
 #include "scheduler/timers.hpp"
 
 namespace gmplab::core {
@@ -19,6 +20,13 @@ std::span<policy::G*> room_for_stolen(P& thief, const P& victim, int queued) {
                                                             victim.id, queued);
   thief.in_transit.resize(std::clamp(amount, 1, queued));
   return thief.in_transit;
+}
+
+void sleep_as_thief(Duration time) {
+  if (time <= Duration(0)) return;
+  const ActivityScope asleep(Activity::idle);
+  leave_company(*current_m());
+  platform::sleep(time);
 }
 
 // Each of these three leaves its Gs in the thief's `in_transit`, and returns how many.
@@ -46,14 +54,12 @@ int steal_from_next_slot(P& thief, P& victim) {
     // A G that has just woken another often parks right afterwards, and its own P then runs the
     // woken G. So the thief waits a moment before it takes that G away.
     if (victim.state.load(std::memory_order_relaxed) == P::State::running) {
-      const Duration wait = thief.scheduler.policies.steal->next_slot_wait(
-          thief.view(Counter::hook_steal_next_slot_wait), victim.id);
-      if (wait > Duration(0)) {
-        const ActivityScope asleep(Activity::idle);
-        platform::sleep(wait);
-      }
+      sleep_as_thief(thief.scheduler.policies.steal->next_slot_wait(
+          thief.view(Counter::hook_steal_next_slot_wait), victim.id));
     }
-    if (victim.next.compare_exchange_strong(g, nullptr, std::memory_order_acquire)) {
+    // An update that is bound to fail would end the victim's solo for nothing.
+    if (victim.next.load(std::memory_order_relaxed) == g &&
+        victim.next.compare_exchange_strong(g, nullptr, std::memory_order_acquire)) {
       thief.in_transit.assign(1, g);
       thief.counters.add(Counter::steals_next_slot);
       return 1;
@@ -71,7 +77,11 @@ void count_attempt(P& thief, Distance distance) {
 G* steal_from(P& thief, P& victim, Distance distance, bool last_pass) {
   Scheduler& s = thief.scheduler;
   count_attempt(thief, distance);
-  int taken = steal_from_local_queue(thief, victim);
+  int taken = 0;
+  if (victim.local->stealable() > 0) {
+    sleep_as_thief(s.policies.steal->nap(thief.view(Counter::hook_steal_nap), victim.id));
+    taken = steal_from_local_queue(thief, victim);
+  }
   if (taken == 0) taken = steal_from_inbox(thief, victim);
   if (taken == 0 && last_pass && s.next_slot_is_stealable)
     taken = steal_from_next_slot(thief, victim);

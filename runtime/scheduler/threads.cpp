@@ -4,6 +4,7 @@
 #include "scheduler/failure.hpp"
 #include "scheduler/idle.hpp"
 #include "scheduler/parking.hpp"
+#include "scheduler/solo.hpp"
 
 namespace gmplab::core {
 namespace {
@@ -16,6 +17,7 @@ void thread_main(M& m) {
   } catch (...) {
     fail_with_exception();
   }
+  leave_company(m);
   set_current_m(nullptr);
 
   const HeldIdleLock held(s.idle_lock);
@@ -85,6 +87,7 @@ M* reassign(Actor& actor, M& refused) {
 void start_m(Actor& actor, Assignment assignment, HeldIdleLock held) {
   M* m = assign_m(actor, assignment, /*may_create=*/true, held);
   held.unlock();
+  end_own_solo();
   if (actor.p != nullptr) actor.p->timesheet.expect_delay();
   if (m != nullptr && !prepare_thread(actor, *m)) {
     m = reassign(actor, *m);

@@ -3,7 +3,7 @@
 #include <gmplab/policy/actions.hpp>
 #include <vector>
 
-#include "scheduler/dispatch.hpp"
+#include "scheduler/checkpoint.hpp"
 #include "scheduler/parked_ps.hpp"
 #include "scheduler/queues.hpp"
 

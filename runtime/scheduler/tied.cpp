@@ -5,6 +5,7 @@
 #include <gmplab/errno.hpp>
 #include <stdexcept>
 
+#include "scheduler/checkpoint.hpp"
 #include "scheduler/dispatch.hpp"
 #include "scheduler/handoff.hpp"
 #include "scheduler/idle.hpp"

@@ -15,7 +15,9 @@ void fire_own_and_retired_timers(P& p);
 /// The same, but quick if there are no timers. Only the holder arms any, so none can be missed.
 inline void fire_own_timers(P& p) {
   const Scheduler& s = p.scheduler;
-  if (p.earliest_timer.peek() != never || s.procs() != s.most_procs) fire_own_and_retired_timers(p);
+  if (p.earliest_timer.peek() != never || s.procs() != s.most_procs) [[unlikely]] {
+    fire_own_and_retired_timers(p);
+  }
 }
 /// Fires every P's timers that are due, as if `p` had woken their Gs. True if there were any.
 bool fire_all_timers(P& p);

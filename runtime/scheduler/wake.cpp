@@ -50,8 +50,8 @@ void note_declined(Actor& actor) {
 }
 
 void wake_if_any_is_idle(Actor& actor, Group& audience, policy::Reason reason) {
-  if (audience.idle.load() != 0 ||
-      (audience.wider != nullptr && audience.wider->idle.load() != 0)) {
+  if (audience.idle.load() != 0 || (audience.wider != nullptr && audience.wider->idle.load() != 0))
+      [[unlikely]] {
     consult_and_wake(actor, audience, reason);
   }
 }
@@ -59,7 +59,7 @@ void wake_if_any_is_idle(Actor& actor, Group& audience, policy::Reason reason) {
 }  // namespace
 
 void announce(Actor& actor, Group& audience, policy::Reason reason) {
-  platform::fence();  // Pairs with the one in `look_again`.
+  solo_fence();  // Pairs with the one in `look_again`.
   wake_if_any_is_idle(actor, audience, reason);
 }
 
@@ -100,6 +100,7 @@ void wake_spinner(Actor& actor, Group& audience) {
 }
 
 void wake_for_queued_work(Actor& actor) {
+  const detail::InCompany to_see_a_soloists_gs;
   platform::fence();
   for (const auto& queue : actor.scheduler.shared) {
     if (queue->size() > 0) wake_spinner(actor, *queue->audience);

@@ -35,7 +35,8 @@ class StackPool {
   /// The stack given back last, if it has this size (0 for `stack.size`). Throws OutOfMemory, or
   /// std::runtime_error if it can have no guard.
   Stack take(Cache& cache, std::size_t size) {
-    if (size != 0 || cache.warm_.empty() || cache.warm_.back().size() != default_size_) {
+    if (size != 0 || cache.warm_.empty() || cache.warm_.back().size() != default_size_)
+        [[unlikely]] {
       return take_slowly(cache, size);
     }
     const Stack stack = cache.warm_.back();
@@ -45,7 +46,9 @@ class StackPool {
 
   void give(Cache& cache, Stack stack) {
     cache.warm_.push_back(stack);
-    if (cache.warm_.size() > cache_limit_) spill(cache);
+    if (cache.warm_.size() > cache_limit_) [[unlikely]] {
+      spill(cache);
+    }
   }
 
   /// Returns to the kernel the memory of stacks that have lain unused since the last call.
@@ -56,7 +59,12 @@ class StackPool {
   /// Whether the guards do not fault, so that an overflow has to be looked for.
   bool has_canaries() const { return has_canaries_; }
   /// False if the stack has a canary, and that has been overwritten. Checked after every switch.
-  bool intact(Stack stack) const { return !has_canaries_ || canary_alive(stack); }
+  bool intact(const Stack& stack) const {
+    if (!has_canaries_) [[likely]] {
+      return true;
+    }
+    return canary_alive(stack);
+  }
   /// A stack that has been overrun without a fault, even if its canary was missed. It takes a
   /// system call for each stack that has a canary. Signal-safe.
   std::optional<Stack> first_overrun() const;

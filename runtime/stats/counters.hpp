@@ -27,12 +27,13 @@ namespace gmplab::core {
   X(thread_waits) X(thread_failures) X(rebinds) \
   X(timers_armed) X(timers_fired) X(sysmon_rounds) \
   X(polls) X(blocking_polls) X(sysmon_polls) X(world_stops) \
-  X(forced_stops) X(forced_handoffs) X(late_holds) X(lifted_holds) X(thread_switches) \
+  X(forced_stops) X(forced_handoffs) X(late_holds) X(lifted_holds) X(thread_switches) X(solos) \
   X(stop_requests) X(p_parks) X(p_grants) X(moved_gs) X(dispatcher_cpu_ns) \
   X(hook_queue_place) X(hook_queue_overdue) X(hook_queue_sources) X(hook_queue_batch) \
   X(hook_queue_runs_polled) X(hook_queue_overflow_queue) X(hook_queue_hold_back) \
   X(hook_steal_victim) X(hook_steal_amount) X(hook_steal_hold_back) X(hook_steal_next_slot_wait) \
-  X(hook_steal_on_steal) X(hook_spin_may_spin) X(hook_spin_keep_spinning) X(hook_spin_wake) \
+  X(hook_steal_nap) X(hook_steal_on_steal) \
+  X(hook_spin_may_spin) X(hook_spin_keep_spinning) X(hook_spin_wake) \
   X(hook_spin_wakes_successor) X(hook_spin_choose_idle_p) \
   X(hook_handoff_releases_on_entry) X(hook_handoff_retakes) X(hook_handoff_on_return) \
   X(hook_preempt_slice) X(hook_preempt_expired) \

@@ -5,8 +5,8 @@ namespace gmplab::core {
 Log::Log(Observer& observer, Track track)
     : observer_(observer.tape || observer.missed ? &observer : nullptr), track_(track) {}
 
-void Log::add(Event::Kind kind, std::uint8_t detail, int p, int number, std::uint64_t g, Time now) {
-  Event event{kind, detail, p, number, track_, g, now};
+void Log::add(What what, int p, int number, std::uint64_t g, Time now) {
+  Event event{what.kind, what.detail, p, number, track_, g, now};
   if (!observer_->wants(event)) return;
   if (now == never) event.time = platform::stamp();
   if (observer_->missed) observer_->missed->see(event);

@@ -18,13 +18,19 @@ class Log {
   [[gnu::always_inline]] void note(const Event& event, Time now = never) {
     const platform::Unmetered watching;
     // Field by field, or the compiler would build the caller's event before the test.
-    if (on()) add(event.kind, event.detail, event.p, event.number, event.g, now);
+    if (on()) add({event.kind, event.detail}, event.p, event.number, event.g, now);
   }
 
   std::uint64_t refused() const { return refused_; }
 
  private:
-  void add(Event::Kind kind, std::uint8_t detail, int p, int number, std::uint64_t g, Time now);
+  /// As one argument, so that all of them fit in registers.
+  struct What {
+    Event::Kind kind;
+    std::uint8_t detail;
+  };
+
+  void add(What what, int p, int number, std::uint64_t g, Time now);
 
   Observer* observer_;
   Track track_;

@@ -18,7 +18,7 @@ class Sampler {
       : random_(random), period_(period), exact_(exact), left_(exact > 0 ? 1 : first_gap()) {}
 
   /// How many events this one stands for; 0 if it is not picked.
-  int pick() { return --left_ > 0 ? 0 : take_pick(); }
+  int pick() { return __builtin_expect(--left_ > 0, 1) ? 0 : take_pick(); }
 
   bool enabled() const { return period_ != 0; }
 

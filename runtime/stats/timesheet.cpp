@@ -25,12 +25,30 @@ Event turned(Activity from, Activity to) {
 
 }  // namespace
 
-[[gnu::flatten]] void Timesheet::turn_unmetered(Activity next) {
+[[gnu::flatten]] Activity Timesheet::turn_slowly(Activity next) {
   const platform::Unmetered watching;
-  turn(next);
+  const Activity before = activity();
+  if (next == before || turn_quickly(next)) return before;
+  catch_up();
+  next == Activity::scheduling&& before == Activity::running ? begin_sample() : begin_timed(next);
+  pace_ = next == Activity::running ? Pace::running : Pace::other;
+  return before;
 }
 
-[[gnu::flatten]] void Timesheet::begin_sample() {
+void Timesheet::expect_delay() {
+  const platform::Unmetered watching;
+  catch_up();
+  if (activity_ == Activity::scheduling) begin_timed(Activity::scheduling);
+}
+
+void Timesheet::catch_up() {
+  if (pace_ != Pace::untimed) return;
+  pace_ = Pace::other;
+  activity_ = Activity::scheduling;
+  weight_ = 0;
+}
+
+void Timesheet::begin_sample() {
   begin_timed(Activity::scheduling);
   if (!observer_.splits) {
     until_sample_ = std::numeric_limits<int>::max();
@@ -45,7 +63,7 @@ Event turned(Activity from, Activity to) {
   until_sample_ = gap_;
 }
 
-[[gnu::flatten]] void Timesheet::begin_timed(Activity next) {
+void Timesheet::begin_timed(Activity next) {
   if (observer_.splits) {
     book(platform::stamp(), platform::take_throttled_time());
     weight_ = 1;
@@ -79,6 +97,7 @@ void Timesheet::book(Time now, Duration throttled) {
 
 Timesheet::Split Timesheet::split(Time now) const {
   Timesheet closed = *this;
+  closed.catch_up();
   closed.book(now, Duration(0));
   std::array<Duration, activity_names.size()> split{};
   // A thread learns a moment late that the window has opened or closed. Idle takes the difference.

@@ -27,42 +27,55 @@ class Timesheet {
   Timesheet(const Observer& observer, Log& log, Random random)
       : observer_(observer), log_(log), random_(random) {}
 
-  Activity activity() const { return activity_; }
+  Activity activity() const { return pace_ == Pace::untimed ? Activity::scheduling : activity_; }
   /// When it last read the clock: in an exact sheet, when the present activity began.
   Time since() const { return since_; }
 
-  void turn_to(Activity next) { platform::is_metered ? turn_unmetered(next) : turn(next); }
-  /// Scheduling is about to take far longer than usual, which is not to be left to a sample.
-  void expect_delay() {
-    const platform::Unmetered watching;
-    if (activity_ == Activity::scheduling) begin_timed(Activity::scheduling);
+  [[gnu::always_inline]] void turn_to(Activity next) {
+    if (platform::is_metered || !turn_quickly(next)) [[unlikely]] {
+      turn_slowly(next);
+    }
   }
+  /// Returns the activity so far, for the `turn_to` that ends this spell.
+  [[gnu::always_inline]] Activity begin_scheduling() {
+    if (!platform::is_metered && turn_quickly(Activity::scheduling)) [[likely]] {
+      return Activity::running;
+    }
+    return turn_slowly(Activity::scheduling);
+  }
+  /// Scheduling is about to take far longer than usual, which is not to be left to a sample.
+  void expect_delay();
 
   /// After the run. It adds up to the window, less the time that the P was retired.
   Split split(Time now) const;
   std::uint64_t samples() const { return samples_; }
 
  private:
-  [[gnu::always_inline]] void turn(Activity next) {
-    if (next == Activity::scheduling && activity_ == Activity::running) {
-      if (--until_sample_ == 0) [[unlikely]] {
-        return begin_sample();
-      }
-      weight_ = 0;
-    } else if (next != activity_ &&
-               (next != Activity::running || activity_ != Activity::scheduling || weight_ != 0))
-        [[unlikely]] {
-      return begin_timed(next);
+  /// The two states between which the P turns without a look at the clock, and all the others.
+  enum class Pace : std::uint8_t { running, untimed, other };
+
+  /// False if this turn is one to be timed, or no turn at all. Then nothing has changed.
+  [[gnu::always_inline]] bool turn_quickly(Activity next) {
+    if (next == Activity::running && pace_ == Pace::untimed) [[likely]] {
+      pace_ = Pace::running;
+      return true;
     }
-    activity_ = next;
+    if (next != Activity::scheduling || pace_ != Pace::running || until_sample_ == 1) return false;
+    --until_sample_;
+    pace_ = Pace::untimed;
+    return true;
   }
-  /// Inlined into metered code, `turn` would call a hook for each of its steps.
-  void turn_unmetered(Activity next);
+  /// Makes any turn, and returns the activity so far. In metered code it is the only way, since
+  /// `turn_quickly` would there call a hook for each of its steps.
+  Activity turn_slowly(Activity next);
+  /// Makes `activity_` and `weight_` show an untimed spell, which only `pace_` has noted.
+  void catch_up();
   void begin_sample();
   void begin_timed(Activity next);
   void log_turn(Activity next);
   void book(Time now, Duration throttled);
 
+  Pace pace_ = Pace::other;
   Activity activity_ = Activity::idle;
   /// How many spells of scheduling the present one stands for; 0 if it is not being timed.
   int weight_ = 0;

@@ -102,7 +102,7 @@ void Lock::spin() {
 /// Unlocks when there are waiters. A spinner is about to take the lock, and its own unlock will
 /// see to the sleepers, so none is woken now. Only now and then one is woken all the same, since
 /// two threads could otherwise pass the lock between them for ever.
-void Lock::pass_on(std::uint32_t state) {
+void Lock::pass_on(std::uint32_t state) noexcept {
   constexpr int passes_between_wakes = 16;  // Go's figure.
   const bool sleepers_turn = ++passes_ % passes_between_wakes == 0;
   std::uint32_t cleared = 0;

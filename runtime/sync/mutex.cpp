@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "scheduler/activity_scope.hpp"
-#include "scheduler/dispatch.hpp"
 #include "scheduler/queues.hpp"
+#include "scheduler/scheduler.hpp"
 
 namespace gmplab {
 namespace {
@@ -33,12 +33,6 @@ struct Mutex::Attempt {
   /// An unlock has handed it the mutex.
   bool is_holder = false;
 };
-
-[[gnu::flatten]] void Mutex::lock() {
-  detail::checkpoint_if_g();
-  std::uint32_t expected = 0;
-  if (!state_.compare_exchange_strong(expected, locked, std::memory_order_acquire)) compete();
-}
 
 bool Mutex::try_lock() {
   std::uint32_t state = state_.load(std::memory_order_relaxed);
@@ -99,13 +93,13 @@ bool Mutex::park_while_locked(Attempt& attempt) {
   return true;
 }
 
-void Mutex::unlock() {
-  std::uint32_t state = locked;
-  while (!state_.compare_exchange_strong(state, state & ~locked, std::memory_order_release)) {
+void Mutex::unlock_slowly() {
+  std::uint32_t state = state_.load();
+  do {
     if ((state & locked) == 0) throw std::logic_error("unlock of a Mutex that is not locked");
     if ((state & starving) != 0) return hand_over();
     if (state == (locked | has_waiters)) return unlock_and_wake();
-  }
+  } while (!state_.compare_exchange_strong(state, state & ~locked, std::memory_order_release));
 }
 
 /// The mutex stays locked until the last step, since its next holder may destroy it.

@@ -1,7 +1,7 @@
 #include <gmplab/detail/race.hpp>
 #include <mutex>
 
-#include "scheduler/dispatch.hpp"
+#include "scheduler/checkpoint.hpp"
 #include "scheduler/timers.hpp"
 
 namespace gmplab::detail {

@@ -21,7 +21,7 @@ class SourceLocks {
   SourceLocks(Operations operations, std::span<Selectable*> room) {
     auto end = room.begin();
     for (const Operation* operation : operations) {
-      if (operation->source) *end++ = operation->source.get();
+      if (Selectable* source = operation->source.get()) *end++ = source;
     }
     std::ranges::sort(room.begin(), end, {}, &Selectable::rank);
     sources_ = {room.begin(), std::unique(room.begin(), end)};

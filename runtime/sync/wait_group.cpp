@@ -1,5 +1,4 @@
 #include <gmplab/wait_group.hpp>
-#include <mutex>
 #include <stdexcept>
 #include <utility>
 
@@ -7,27 +6,31 @@ namespace gmplab {
 
 void WaitGroup::add(std::int64_t count) {
   const std::int64_t state = state_.fetch_add(count * one) + count * one;
-  if (state < 0) {
-    state_.fetch_sub(count * one);
-    throw std::logic_error("a WaitGroup's count went below zero");
-  }
+  if (state < 0) undo_and_throw(count);
   // Unless somebody waits, the group may be gone already.
-  if (state != has_waiters || count == 0) return;
+  if (state == has_waiters && count != 0) release_waiters();
+}
 
+[[gnu::noinline]] void WaitGroup::undo_and_throw(std::int64_t count) {
+  state_.fetch_sub(count * one);
+  throw std::logic_error("a WaitGroup's count went below zero");
+}
+
+[[gnu::noinline, gnu::flatten]] void WaitGroup::release_waiters() {
   const detail::Visit visit;
-  std::unique_lock held(lock_);
+  detail::HeldLock held(lock_);
   detail::WaitList released = std::exchange(waiters_, {});
   state_.fetch_and(~has_waiters);
   held.unlock();
   released.ready_all();
 }
 
-void WaitGroup::wait() {
+[[gnu::flatten]] void WaitGroup::wait() {
   detail::checkpoint_if_g();
   const detail::RuntimeCall call;
   // The lock is taken even at zero: the caller may destroy the group on return, so whoever is
   // releasing other waiters must have finished with it.
-  std::unique_lock held(lock_);
+  detail::HeldLock held(lock_);
   std::int64_t state = state_.load();
   if (state == 0) return;
 
@@ -37,7 +40,7 @@ void WaitGroup::wait() {
     if (state == 0) return;
   }
   waiters_.push_back(waiter);
-  detail::park(*held.release(), detail::WaitReason::wait_group);
+  detail::park(held.release(), detail::WaitReason::wait_group);
 }
 
 }  // namespace gmplab

@@ -28,7 +28,7 @@ struct Channel : Selectable {
   // These two set `partner` if they served a waiting G, which the caller must then wake.
 
   /// False if the send has to wait. `value` is then untouched.
-  bool offer(T& value, Candidate*& partner) {
+  [[gnu::always_inline]] bool offer(T& value, Candidate*& partner) {
     [[maybe_unused]] const ValueMoveFor<T> moving{};
     if (closed) throw ClosedChannel("send on a closed channel");
     partner = claim_oldest(receivers);
@@ -43,7 +43,7 @@ struct Channel : Selectable {
   }
 
   /// False if the receive has to wait. `value` stays empty if the channel is closed and drained.
-  bool collect(std::optional<T>& value, Candidate*& partner) {
+  [[gnu::always_inline]] bool collect(std::optional<T>& value, Candidate*& partner) {
     [[maybe_unused]] const ValueMoveFor<T> moving{};
     if (size > 0) pop(value);
     partner = claim_oldest(senders);
@@ -99,16 +99,18 @@ class Chan {
 
  public:
   Chan() : Chan(0) {}
-  explicit Chan(std::size_t capacity) : state_(std::make_shared<detail::Channel<T>>(capacity)) {}
+  explicit Chan(std::size_t capacity)
+      : state_(detail::Shared<detail::Channel<T>>::make(capacity)) {}
 
   /// Waits until a receiver or the buffer takes the value.
   void send(T value) const {
     detail::checkpoint_if_g();
     const detail::ChannelVisit visit;
-    Held held(state_->lock);
-    if (offer(value, held)) return;
+    detail::Channel<T>& channel = *state_;
+    Held held(channel.lock);
+    if (offer(channel, value, held)) return;
     detail::Candidate sender;
-    wait_in(state_->senders, sender, &value, held, detail::WaitReason::send);
+    wait_in(channel.senders, sender, &value, held, detail::WaitReason::send);
     detail::require_sent(sender);
   }
 
@@ -116,13 +118,15 @@ class Chan {
   std::optional<T> recv() const {
     detail::checkpoint_if_g();
     const detail::ChannelVisit visit;
-    std::optional<T> value;
-    Held held(state_->lock);
-    if (!collect(value, held)) {
-      detail::Candidate receiver;
-      wait_in(state_->receivers, receiver, &value, held, detail::WaitReason::receive);
-    }
-    return value;
+    detail::Channel<T>& channel = *state_;
+    Held held(channel.lock);
+    if (std::optional<T> value; collect(channel, value, held)) return value;
+    // A variable of its own, since this one has to be in memory.
+    std::optional<T> awaited;
+    detail::Candidate receiver;
+    wait_in(channel.receivers, receiver, &awaited, held, detail::WaitReason::receive);
+    if (!awaited) return std::nullopt;
+    return std::move(*awaited);
   }
 
   /// False if the send would have to wait. The value is then dropped.
@@ -130,7 +134,7 @@ class Chan {
     detail::checkpoint_if_g();
     const detail::ChannelVisit visit;
     Held held(state_->lock);
-    return offer(value, held);
+    return offer(*state_, value, held);
   }
 
   /// Empty if no value is ready.
@@ -139,7 +143,7 @@ class Chan {
     const detail::ChannelVisit visit;
     std::optional<T> value;
     Held held(state_->lock);
-    collect(value, held);
+    collect(*state_, value, held);
     return value;
   }
 
@@ -166,34 +170,35 @@ class Chan {
 
  private:
   friend detail::SharedState;
-  using Held = std::unique_lock<detail::Lock>;
+  using Held = detail::HeldLock;
 
   // These two release the lock if they succeed.
 
-  bool offer(T& value, Held& held) const {
+  [[gnu::always_inline]] static bool offer(detail::Channel<T>& channel, T& value, Held& held) {
     detail::Candidate* receiver = nullptr;
-    if (!state_->offer(value, receiver)) return false;
+    if (!channel.offer(value, receiver)) return false;
     held.unlock();
     detail::wake(receiver);
     return true;
   }
 
-  bool collect(std::optional<T>& value, Held& held) const {
+  [[gnu::always_inline]] static bool collect(detail::Channel<T>& channel, std::optional<T>& value,
+                                             Held& held) {
     detail::Candidate* sender = nullptr;
-    if (!state_->collect(value, sender)) return false;
+    if (!channel.collect(value, sender)) return false;
     held.unlock();
     detail::wake(sender);
     return true;
   }
 
-  static void wait_in(detail::WaitList& list, detail::Candidate& waiter, void* value, Held& held,
-                      detail::WaitReason reason) {
+  [[gnu::always_inline]] static void wait_in(detail::WaitList& list, detail::Candidate& waiter,
+                                             void* value, Held& held, detail::WaitReason reason) {
     waiter.value = value;
     list.push_back(waiter);
-    detail::park(*held.release(), reason);
+    detail::park(held.release(), reason);
   }
 
-  std::shared_ptr<detail::Channel<T>> state_;
+  detail::Shared<detail::Channel<T>> state_;
 };
 
 }  // namespace gmplab

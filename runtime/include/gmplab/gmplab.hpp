@@ -23,6 +23,7 @@
 #include <gmplab/rw_mutex.hpp>
 #include <gmplab/select.hpp>
 #include <gmplab/semaphore.hpp>
+#include <gmplab/solo_atomic.hpp>
 #include <gmplab/ticker.hpp>
 #include <gmplab/timer.hpp>
 #include <gmplab/wait_group.hpp>

@@ -16,11 +16,22 @@ class Mutex {
   Mutex(const Mutex&) = delete;
   Mutex& operator=(const Mutex&) = delete;
 
-  void lock();
+  void lock() {
+    detail::checkpoint_if_g();
+    if (!state_.try_set<locked>()) [[unlikely]] {
+      compete();
+    }
+  }
   bool try_lock();
   /// Throws std::logic_error if the mutex is not locked. A G that hands it over lets the new holder
   /// run first.
-  void unlock();
+  void unlock() {
+    std::uint32_t state = state_.peek();
+    const bool wakes_nobody = state == locked || state == (locked | has_waiters | contender);
+    if (!wakes_nobody || !state_.compare_exchange_strong(state, state & ~locked)) [[unlikely]] {
+      unlock_slowly();
+    }
+  }
 
  private:
   static constexpr std::uint32_t locked = 1;
@@ -35,10 +46,11 @@ class Mutex {
 
   void compete();
   bool park_while_locked(Attempt& attempt);
+  void unlock_slowly();
   void unlock_and_wake();
   void hand_over();
 
-  platform::Atomic<std::uint32_t> state_{0};
+  SoloAtomic<std::uint32_t> state_{0};
   detail::Lock lock_{detail::Lock::Guards::program};
   /// The run in which a G last parked here, if any. Under `lock_`.
   std::uint32_t run_ = UINT32_MAX;

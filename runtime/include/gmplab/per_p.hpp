@@ -2,17 +2,13 @@
 
 #include <atomic>
 #include <cstddef>
+#include <gmplab/detail/runtime_call.hpp>
 #include <gmplab/go.hpp>
 #include <gmplab/platform/cost.hpp>
 #include <utility>
 #include <vector>
 
 namespace gmplab {
-
-namespace detail {
-/// The number of the calling G's value in every `PerP`. It is usually that of the G's P.
-int current_tally();
-}  // namespace detail
 
 /// One `T` for each P. Gs can keep a tally in it without a lock or a shared cache line, either
 /// of which would become the thing that is measured.
@@ -41,7 +37,7 @@ class PerP {
 
   /// The calling G's, until its next call of the runtime.
   T& local() {
-    const int tally = detail::current_tally();
+    const int tally = detail::running_thread("gmplab::PerP::local").tally;
     return std::cmp_less(tally, slots_.size()) ? slots_[tally].value : spare_for(tally);
   }
 
@@ -72,7 +68,7 @@ class PerP {
   };
 
   /// One thread at a time has a tally's number, so no two add the same.
-  [[gnu::noinline]] T& spare_for(int tally) {
+  [[gnu::noinline, gnu::cold]] T& spare_for(int tally) {
     for (Spare* spare = spares_; spare != nullptr; spare = spare->older) {
       if (spare->tally == tally) return spare->slot.value;
     }

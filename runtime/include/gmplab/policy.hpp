@@ -24,4 +24,5 @@
 #include <gmplab/policy/random_order.hpp>
 #include <gmplab/policy/spin.hpp>
 #include <gmplab/policy/steal.hpp>
+#include <gmplab/solo_atomic.hpp>
 #include <gmplab/work.hpp>

@@ -39,7 +39,7 @@ class RWMutex {
   void leave(State holder);
   bool pass_on(State holder);
 
-  platform::Atomic<State> state_{0};  // The sum of its holders, plus `has_waiters`.
+  SoloAtomic<State> state_{0};  // The sum of its holders, plus `has_waiters`.
   detail::Lock lock_{detail::Lock::Guards::program};
   detail::WaitList writers_;
   detail::WaitList readers_;

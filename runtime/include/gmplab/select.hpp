@@ -16,8 +16,7 @@ namespace detail {
 template <class T>
 class Receive : public Operation {
  public:
-  explicit Receive(const std::shared_ptr<Channel<T>>& channel)
-      : Operation(channel), channel_(*channel) {}
+  explicit Receive(const Shared<Channel<T>>& channel) : Operation(channel), channel_(*channel) {}
 
   bool attempt(Candidate*& partner) override { return channel_.collect(value_, partner); }
   WaitList* prepare(Candidate& receiver) override {
@@ -39,7 +38,7 @@ template <class T, class Value>
 class Send : public Operation {
  public:
   template <class Given>
-  Send(const std::shared_ptr<Channel<T>>& channel, Given&& value)
+  Send(const Shared<Channel<T>>& channel, Given&& value)
       : Operation(channel), channel_(*channel), value_(std::forward<Given>(value)) {}
 
   bool attempt(Candidate*& partner) override { return channel_.offer(value_, partner); }

@@ -44,7 +44,10 @@ class WaitGroup {
   static constexpr std::int64_t has_waiters = 1;  // Changed only under `lock_`.
   static constexpr std::int64_t one = 2;
 
-  platform::Atomic<std::int64_t> state_{0};  // The count times `one`, plus `has_waiters`.
+  [[noreturn, gnu::cold]] void undo_and_throw(std::int64_t count);
+  void release_waiters();
+
+  SoloAtomic<std::int64_t> state_{0};  // The count times `one`, plus `has_waiters`.
   detail::Lock lock_{detail::Lock::Guards::program};
   detail::WaitList waiters_;
 };

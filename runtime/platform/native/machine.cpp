@@ -12,7 +12,6 @@
 
 #include "platform/linux/host_facts.hpp"
 #include "platform/linux/signal_stack.hpp"
-#include "platform/native/membarrier.hpp"
 #include "platform/native/timer_slack.hpp"
 #include "platform/topology/load.hpp"
 #include "platform/topology/spare_cpus.hpp"
@@ -87,7 +86,6 @@ class Host final : public Machine {
     const BorrowedThread thread(topology_,
                                 wanted_slack == Duration(0) ? timer_slack() : wanted_slack);
     slack_ = timer_slack();
-    register_for_membarrier();
     const std::uint64_t throttled_before = cgroups_.throttled_periods();
     const rusage before = process_usage();
 

@@ -1,5 +1,3 @@
-#include "platform/native/membarrier.hpp"
-
 #include <linux/membarrier.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -10,8 +8,8 @@
 
 namespace gmplab::platform {
 
-void register_for_membarrier() {
-  system_call(syscall, SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0);
+bool allow_fencing_other_threads() {
+  return system_call(syscall, SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0) == 0;
 }
 
 bool fence_other_threads() {

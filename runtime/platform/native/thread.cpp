@@ -123,8 +123,6 @@ void bind(const CpuSet& cpus) {
 
 CpuSet binding() { return AffinityMask::of_this_thread().cpus(); }
 
-int current_cpu() { return sched_getcpu(); }
-
 [[gnu::noinline]] void set_thread_word(void* word) noexcept { gmplab_thread_word = word; }
 
 }  // namespace gmplab::platform

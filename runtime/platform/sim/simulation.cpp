@@ -44,12 +44,12 @@ Simulation::~Simulation() { present_here = nullptr; }
 [[gnu::always_inline]] inline void Simulation::hand_over(core::Context& from, core::Context& to) {
   const int own_errno = errno_;
   void* const own_word = running_word;
-  void* const own_second_word = platform::second_thread_word;
+  const platform::ThreadSlots own_slots = platform::thread_slots;
   const std::uint64_t own_history = predictor.history;
   from.switch_to(to);
   predictor.history = own_history;
   running_word = own_word;
-  platform::second_thread_word = own_second_word;
+  platform::thread_slots = own_slots;
   errno_ = own_errno;
 }
 
@@ -182,7 +182,7 @@ core::Context& Simulation::start(void* fiber) {
   Fiber& thread = *static_cast<Fiber*>(fiber);
   errno = 0;
   running_word = nullptr;
-  platform::second_thread_word = nullptr;
+  platform::thread_slots = {};
   Simulation& machine = *live_here;
   machine.leave();
   set_metered(thread.body_is_metered);

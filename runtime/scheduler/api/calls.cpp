@@ -6,6 +6,7 @@
 #include <gmplab/work.hpp>
 #include <stdexcept>
 
+#include "scheduler/checkpoint.hpp"
 #include "scheduler/dispatch.hpp"
 #include "scheduler/gate.hpp"
 #include "scheduler/queues.hpp"
@@ -18,9 +19,19 @@ using core::running_m;
 
 namespace {
 
-[[gnu::noinline]] void ready_without_p(core::G& g) {
+void ready_on(core::P& p, core::G& g) {
+  const core::Activity before = p.timesheet.begin_scheduling();
+  make_runnable(p, g, policy::Reason::woken);
+  p.timesheet.turn_to(before);
+}
+
+/// For any caller but a G that is in the runtime already.
+[[gnu::noinline]] void enter_and_ready(core::G& g) {
   const core::Caller caller;
-  if (caller.actor() != nullptr) make_runnable(*caller.actor(), g, policy::Reason::woken);
+  core::Actor* const actor = caller.actor();
+  if (actor == nullptr) return;
+  actor->p != nullptr ? ready_on(*actor->p, g)
+                      : void(make_runnable(*actor, g, policy::Reason::woken));
 }
 
 }  // namespace
@@ -28,18 +39,14 @@ namespace {
 [[gnu::flatten]] void yield() {
   M& m = running_m("gmplab::yield");
   const detail::RuntimeCall call(&m);
-  depart(m, {Departure::Kind::yield});
+  depart_directly(m, {Departure::Kind::yield});
 }
 
 [[gnu::noinline]] void detail::step_back() {
-  if (M* m = core::m_if_running()) depart(*m, {Departure::Kind::step_back});
+  if (M* m = core::m_if_running()) depart_directly(*m, {Departure::Kind::step_back});
 }
 
 void checkpoint() { pass_checkpoint(running_m("gmplab::checkpoint")); }
-
-[[gnu::flatten]] void detail::checkpoint_if_g() {
-  if (M* m = core::m_if_running()) pass_checkpoint(*m);
-}
 
 void work(AnyDuration time) {
   M* m = &running_m("gmplab::work");
@@ -58,30 +65,25 @@ void block_thread(AnyDuration time) {
   platform::wait_until(later(Clock::now(), time), /*own_cpu=*/false);
 }
 
-detail::Waiter::Waiter() : g(running_m("waiting").g) {}
-
-[[gnu::flatten]] void detail::park(Lock& held, WaitReason reason) {
+[[gnu::noinline, gnu::flatten]] void detail::park(Lock& held, WaitReason reason) {
   M& m = *core::current_m();
   m.g->waits_for = reason;
-  depart(m, {.kind = Departure::Kind::park, .lock = &held});
+  depart_directly(m, {.kind = Departure::Kind::park, .lock = &held});
 }
 
 [[gnu::flatten]] void detail::Baton::wait(WaitReason reason) {
   M& m = running_m("waiting");
   const RuntimeCall call(&m);
   m.g->waits_for = reason;
-  depart(m, {.kind = Departure::Kind::await_baton, .baton = this});
+  depart_directly(m, {.kind = Departure::Kind::await_baton, .baton = this});
 }
 
 [[gnu::noinline, gnu::flatten]] void detail::ready(core::G& g) {
   M* m = core::current_m();
-  if (m == nullptr || m->p == nullptr) return ready_without_p(g);
-  const RuntimeCall call(m);
-  core::P& p = *m->p;
-  const core::Activity before = p.timesheet.activity();
-  p.timesheet.turn_to(core::Activity::scheduling);
-  make_runnable(p, g, policy::Reason::woken);
-  p.timesheet.turn_to(before);
+  if (m == nullptr || m->p == nullptr || !m->is_in_runtime.peek()) [[unlikely]] {
+    return enter_and_ready(g);
+  }
+  ready_on(*m->p, g);
 }
 
 std::uint64_t current_g_id() {
@@ -94,8 +96,6 @@ int current_p() {
   const detail::RuntimeCall call(&m);
   return m.p->id;
 }
-
-int detail::current_tally() { return running_m("gmplab::PerP::local").tally; }
 
 int current_node() {
   return running_m("gmplab::current_node").self.scheduler.node_of_cpu(platform::current_cpu());

@@ -1,7 +1,7 @@
 #include <gmplab/atomic.hpp>
 #include <gmplab/g_local.hpp>
 
-#include "scheduler/dispatch.hpp"
+#include "scheduler/checkpoint.hpp"
 
 namespace gmplab::detail {
 namespace {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <gmplab/timer.hpp>
 
+#include "scheduler/checkpoint.hpp"
 #include "scheduler/dispatch.hpp"
 #include "scheduler/gate.hpp"
 #include "scheduler/spawn.hpp"

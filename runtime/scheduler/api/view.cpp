@@ -2,7 +2,7 @@
 #include <gmplab/policy/policy.hpp>
 #include <stdexcept>
 
-#include "scheduler/dispatch.hpp"
+#include "scheduler/checkpoint.hpp"
 #include "scheduler/queues.hpp"
 
 namespace gmplab::policy {

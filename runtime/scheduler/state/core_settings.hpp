@@ -14,6 +14,7 @@ struct CoreSettings {
         verify(settings.boolean("verify")),
         free_batch(settings.count("free_list.batch")),
         lock_spins(settings.count("lock.spins")),
+        solo_after(settings.count("solo.after")),
         mutex_spins(settings.count("mutex.spins")),
         mutex_starvation(settings.duration("mutex.starvation")),
         pauses(settings.count("lock.pauses")),
@@ -34,6 +35,8 @@ struct CoreSettings {
   bool verify;
   int free_batch;
   int lock_spins;
+  /// 0 if there are to be no solos.
+  int solo_after;
   int mutex_spins;
   Duration mutex_starvation;
   int pauses;

@@ -12,17 +12,34 @@
 
 namespace gmplab::core {
 
+struct G;
 struct M;
 
 /// What a G needs only once it has run. It lies at the top of the G's own stack.
 struct Frame {
+  Frame(Stack stack, G& owner, std::uint32_t asked_kib)
+      : stack(stack), owner(&owner), asked_kib(asked_kib) {}
+
+  void prefetch() const { platform::prefetch(this, sizeof(Frame)); }
+  /// The saved registers, and the innermost calls above them.
+  void prefetch_registers() const {
+    if (in_use.load(std::memory_order_acquire) != 0) return;
+    platform::prefetch(context.stack_pointer(), 3 * platform::cache_line);
+  }
+
   Context context;
+  /// 1 while an M is still on the stack of a G that others can find. See dispatch.hpp.
+  platform::Atomic<std::uint32_t> in_use{0};
   Stack stack;
+  /// Null once the G has exited.
+  G* owner;
   /// Its `GLocal` values, newest first.
   detail::Local* locals = nullptr;
   /// While the G `is_tied`: to which M, and whether that is because it was stopped by force.
   M* tied_m = nullptr;
   bool is_displaced = false;
+  /// The `stack_kib` of the G that it was made for.
+  std::uint32_t asked_kib;
 };
 
 /// A goroutine. It belongs to one thread, queue or wait list at a time. Passing it on always goes

@@ -21,8 +21,10 @@ G& GPool::Stock::pop() {
 }
 
 G& GPool::take(Stock& stock) {
-  if (stock.size_ == 0) refill(stock);
-  if (stock.next_id_ % ids_per_range == 0) {
+  if (stock.size_ == 0) [[unlikely]] {
+    refill(stock);
+  }
+  if (stock.next_id_ % ids_per_range == 0) [[unlikely]] {
     stock.next_id_ = ids_.fetch_add(ids_per_range, std::memory_order_relaxed);
   }
   G& g = stock.pop();
@@ -34,10 +36,14 @@ G& GPool::take(Stock& stock) {
 void GPool::give(Stock& stock, G& g) {
   g.state = G::State::free;
   stock.push(g);
-  if (stock.size_ >= 2 * batch_) {
-    const std::lock_guard held(lock_);
-    spill(stock, batch_);
+  if (stock.size_ >= 2 * batch_) [[unlikely]] {
+    give_batch(stock);
   }
+}
+
+[[gnu::noinline]] void GPool::give_batch(Stock& stock) {
+  const std::lock_guard held(lock_);
+  spill(stock, batch_);
 }
 
 [[gnu::noinline]] void GPool::balance(Stock& stock) {

@@ -52,6 +52,7 @@ class GPool {
   void add_slab();
   void refill(Stock& stock);
   void spill(Stock& stock, int count);
+  void give_batch(Stock& stock);
   bool take_batch(Stock& stock);
 
   alignas(platform::cache_line) platform::Atomic<std::uint64_t> ids_{0};

@@ -11,6 +11,7 @@ LockedQueue::LockedQueue(std::unique_ptr<policy::SharedQueue> container, bool me
       throttled_(dynamic_cast<policy::ThrottledQueue*>(container_.get())),
       sysmon_(sysmon),
       measures_waits_(measures_waits) {
+  is_fifo_ = dynamic_cast<policy::Fifo*>(container_.get()) != nullptr;
   is_plain_ = !measures_waits && concurrent_ == nullptr && throttled_ == nullptr;
   if (concurrent_ != nullptr) size_.store(ask_container);
 }
@@ -27,7 +28,8 @@ void LockedQueue::publish_more() {
     if (withheld_ > 0) sysmon_.request_wake_up_by(opens);
   }
   if (measures_waits_) {
-    const policy::G* oldest = first_ != nullptr || count_ == 0 ? first_ : container_->oldest();
+    const policy::G* oldest = first_;
+    if (oldest == nullptr && count_ > 0) oldest = is_fifo_ ? fifo_.first : container_->oldest();
     oldest_since_.store(runnable_since(oldest), std::memory_order_release);
   }
   size_.store(held_size(), std::memory_order_release);

@@ -23,9 +23,11 @@ class alignas(platform::cache_line) LockedQueue {
 
   /// The Gs that can be taken, which are none while the container is throttled.
   int size() const {
-    const int published = size_.load(std::memory_order_acquire);
+    const int published = published_size();
     return published != ask_container ? published : concurrent_->size();
   }
+  /// The same, for a container that is known to need the lock.
+  int published_size() const { return size_.load(std::memory_order_acquire); }
   /// When its oldest G became runnable, or `never`.
   Time oldest_since() const;
   /// If this is not null, it is used in place of the lock and all below.
@@ -36,16 +38,17 @@ class alignas(platform::cache_line) LockedQueue {
 
   int held_size() const { return count_ - withheld_; }
   void push(policy::G& g) {
-    container_->push(g);
+    is_fifo_ ? fifo_.push(g) : container_->push(g);
     ++count_;
   }
   void push_linked(std::span<policy::G* const> gs) {
-    container_->push_linked(gs);
+    is_fifo_ ? fifo_.push_linked(gs) : container_->push_linked(gs);
     count_ += static_cast<int>(gs.size());
   }
   G& pop() {
     --count_;
-    return static_cast<G&>(first_ != nullptr ? *std::exchange(first_, nullptr) : container_->pop());
+    if (first_ != nullptr) return static_cast<G&>(*std::exchange(first_, nullptr));
+    return static_cast<G&>(is_fifo_ ? fifo_.pop() : container_->pop());
   }
   /// Undoes the last `pop`.
   void put_back(policy::G& g) {
@@ -55,8 +58,6 @@ class alignas(platform::cache_line) LockedQueue {
   void publish() { is_plain_ ? size_.store(count_, std::memory_order_release) : publish_more(); }
 
   detail::Lock lock{detail::Lock::Guards::scheduler};
-  /// The Ps to wake for work in a shared queue.
-  Group* audience = nullptr;
   /// True for the inbox of a P that is retired or parked. `lock` guards it.
   bool closed = false;
 
@@ -67,18 +68,25 @@ class alignas(platform::cache_line) LockedQueue {
 
   /// Whether its size is all that it has to publish.
   bool is_plain_;
+  /// Whether the container is a `Fifo`. Its Gs are then in `fifo_`, on the lock's cache line.
+  bool is_fifo_;
   platform::Atomic<int> size_{0};
   int count_ = 0;
   int withheld_ = 0;
   policy::G* first_ = nullptr;
-  std::unique_ptr<policy::SharedQueue> container_;
+  detail::LinkedGs fifo_;
   platform::Atomic<Time> oldest_since_{never};
 
   // These are read before the lock is taken, so they keep off the line that its holders write.
-  alignas(platform::cache_line) policy::ConcurrentQueue* concurrent_;
+  alignas(platform::cache_line) std::unique_ptr<policy::SharedQueue> container_;
+  policy::ConcurrentQueue* concurrent_;
   policy::ThrottledQueue* throttled_;
   SysmonMailbox& sysmon_;
   bool measures_waits_;
+
+ public:
+  /// The Ps to wake for work in a shared queue.
+  Group* audience = nullptr;
 };
 
 }  // namespace gmplab::core

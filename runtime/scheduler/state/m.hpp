@@ -24,7 +24,16 @@ struct Assignment {
   bool polled = false;
 };
 
-/// Why a G switched back to its M's own stack, and what is left to do there.
+/// The result of a search.
+struct Found {
+  explicit operator bool() const { return g != nullptr; }
+
+  G* g = nullptr;
+  /// A G from the next slot carries on the time slice of the G that put it there.
+  bool inherits_slice = false;
+};
+
+/// Why a G leaves its M, and what is left to do about it.
 struct Departure {
   enum class Kind : std::uint8_t {
     exit,
@@ -65,19 +74,26 @@ struct alignas(platform::cache_line) M : detail::ThreadStatus {
     return stands_at == Claim::none ? p : nullptr;
   }
 
-  /// Null while the M is idle, and during a blocking call. While `claim` is set it is out of date.
-  P* p = nullptr;
-  G* g = nullptr;
   /// The P that it gave up last, or held as its blocking call began.
   P* last_p = nullptr;
   Context context;
+  /// For its own stack to finish.
   Departure departure{};
+  // These three are for an M that leaves a G without its own stack. See dispatch.hpp.
+  /// The frame of that G, until the switch.
+  Frame* left = nullptr;
+  /// A G that it found there, and could not go straight to.
+  Found found;
+  /// Whether it searched nearby there, and found nothing.
+  bool has_searched_nearby = false;
   /// How many calls of `lock_os_thread` its G has yet to undo.
   int thread_locks = 0;
   /// Where and when its blocking call began, if the handoff policy times calls.
   Site call_site{};
   Time call_began;
 
+  /// See gmplab/detail/solo.hpp.
+  bool is_in_company = false;
   bool spinning = false;
   Stopwatch spin_time;
   /// True from when it is woken until it finds a G.

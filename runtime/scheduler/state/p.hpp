@@ -101,6 +101,8 @@ struct alignas(platform::cache_line) P : Actor {
   int node = 0;
   /// Whether a policy wants to hear of Gs that run and stop, or to see or time them.
   const bool has_listeners;
+  /// Whether the queue policy put the last G that yielded here in the local queue.
+  bool kept_last_yield = false;
   /// When its G began to run, if a policy measures that.
   Time turn_began;
   /// Which of a `PerP`'s values its holder uses.
@@ -131,7 +133,7 @@ struct alignas(platform::cache_line) P : Actor {
   std::vector<int> shared_queues;
 
   /// Go's `runnext`. Only the holder fills it. The holder and thieves empty it by compare-and-swap.
-  alignas(platform::cache_line) platform::Atomic<G*> next{nullptr};
+  alignas(platform::cache_line) SoloAtomic<G*> next{nullptr};
 
   // Written by the holder and watched by sysmon, which alone writes `expired_tick`.
   alignas(platform::cache_line) platform::Atomic<State> state{State::idle};

@@ -47,6 +47,9 @@ class StealGuard final : public Guard<StealPolicy> {
   Duration next_slot_wait(const View& view, int victim) override {
     return call("next_slot_wait", &StealPolicy::next_slot_wait, view, victim);
   }
+  Duration nap(const View& view, int victim) override {
+    return call("nap", &StealPolicy::nap, view, victim);
+  }
   void on_steal(const View& view, int victim, int taken) override {
     call("on_steal", &StealPolicy::on_steal, view, victim, taken);
   }

@@ -2,7 +2,6 @@
 
 #include <gmplab/detail/operation.hpp>
 #include <gmplab/time.hpp>
-#include <memory>
 #include <optional>
 
 namespace gmplab::detail {
@@ -24,7 +23,7 @@ struct Alarm : Selectable {
 
 class ReceiveTime : public Operation {
  public:
-  explicit ReceiveTime(const std::shared_ptr<Alarm>& alarm) : Operation(alarm), alarm_(*alarm) {}
+  explicit ReceiveTime(const Shared<Alarm>& alarm) : Operation(alarm), alarm_(*alarm) {}
 
   bool attempt(Candidate*& partner) override;
   WaitList* prepare(Candidate& receiver) override;
@@ -50,14 +49,14 @@ class TimeSource {
   std::optional<Time> try_recv() const;
 
  protected:
-  TimeSource(Time due, Duration period) : state_(std::make_shared<Alarm>(due, period)) {}
+  TimeSource(Time due, Duration period) : state_(Shared<Alarm>::make(due, period)) {}
 
   bool set(Time due, Duration period) const { return state_->set(due, period); }
 
  private:
   friend SharedState;
 
-  std::shared_ptr<Alarm> state_;
+  Shared<Alarm> state_;
 };
 
 }  // namespace gmplab::detail

@@ -32,7 +32,7 @@ class Baton {
     return before == passed || before == dropped;
   }
 
-  /// For the scheduler, once the waiting G is off its stack. False if it was passed meanwhile.
+  /// For the scheduler, once the G counts as waiting. False if it was passed meanwhile.
   bool leave_waiting(core::G& g) {
     // It may name a G that an earlier run abandoned.
     std::uintptr_t before = state_.load(std::memory_order_acquire);
@@ -46,7 +46,7 @@ class Baton {
   /// Any other value is the address of the waiting G.
   static constexpr std::uintptr_t held = 0, passed = 1, dropped = 2, refused = 3;
 
-  platform::Atomic<std::uintptr_t> state_{held};
+  SoloAtomic<std::uintptr_t> state_{held};
 };
 
 }  // namespace gmplab::detail

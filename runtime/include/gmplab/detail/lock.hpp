@@ -2,6 +2,8 @@
 
 #include <cstdint>
 #include <gmplab/platform/thread.hpp>
+#include <gmplab/solo_atomic.hpp>
+#include <utility>
 
 namespace gmplab::core {
 struct ExtraM;
@@ -27,13 +29,17 @@ class Lock {
   constexpr Lock() = default;
   constexpr explicit Lock(Guards guards) : guards_(guards) {}
 
-  void lock() {
-    if (!try_lock()) wait();
+  [[gnu::always_inline]] void lock() {
+    if (!try_lock()) [[unlikely]] {
+      wait();
+    }
   }
-  bool try_lock() { return (state_.fetch_or(held, std::memory_order_acquire) & held) == 0; }
-  void unlock() {
+  bool try_lock() { return state_.try_set<held>(); }
+  [[gnu::always_inline]] void unlock() {
     std::uint32_t state = held;
-    if (!state_.compare_exchange_strong(state, 0, std::memory_order_release)) pass_on(state);
+    if (!state_.compare_exchange_strong(state, 0, std::memory_order_release)) [[unlikely]] {
+      pass_on(state);
+    }
   }
 
  private:
@@ -46,12 +52,30 @@ class Lock {
   std::uint64_t spin_or_sleep(int spins, int pauses);
   void wait_from_outside(core::ExtraM& m);
   void spin();
-  void pass_on(std::uint32_t state);
+  void pass_on(std::uint32_t state) noexcept;
 
-  platform::Atomic<std::uint32_t> state_{0};
+  SoloAtomic<std::uint32_t> state_{0};
   Guards guards_ = Guards::runtime;
   /// Counts the unlocks that found waiters. Only the holder uses it.
   std::uint8_t passes_ = 0;
+};
+
+/// A std::unique_lock that the compiler can keep in a register.
+class HeldLock {
+ public:
+  [[gnu::always_inline]] explicit HeldLock(Lock& lock) : lock_(&lock) { lock.lock(); }
+  HeldLock(const HeldLock&) = delete;
+  HeldLock& operator=(const HeldLock&) = delete;
+  [[gnu::always_inline]] ~HeldLock() {
+    if (lock_ != nullptr) lock_->unlock();
+  }
+
+  [[gnu::always_inline]] void unlock() { release().unlock(); }
+  /// Leaves the unlocking to the caller.
+  Lock& release() { return *std::exchange(lock_, nullptr); }
+
+ private:
+  Lock* lock_;
 };
 
 }  // namespace gmplab::detail

@@ -3,7 +3,6 @@
 #include <gmplab/detail/selectable.hpp>
 #include <gmplab/time.hpp>
 #include <limits>
-#include <memory>
 #include <optional>
 #include <span>
 #include <utility>
@@ -29,7 +28,7 @@ class Operation {
   virtual bool is_default() const { return false; }
 
   /// Shared, since a woken select returns to each source, and its waker may have dropped that.
-  const std::shared_ptr<Selectable> source;
+  const Shared<Selectable> source;
   bool enabled = true;
 
   // The select's own.
@@ -38,7 +37,7 @@ class Operation {
   std::optional<Candidate> candidate;
 
  protected:
-  explicit Operation(std::shared_ptr<Selectable> source = nullptr) : source(std::move(source)) {}
+  explicit Operation(Shared<Selectable> source = {}) : source(std::move(source)) {}
   ~Operation() = default;
 };
 

@@ -7,10 +7,6 @@
 
 // What the scheduler offers to channels, mutexes and their kin.
 
-namespace gmplab::core {
-struct G;
-}
-
 namespace gmplab::detail {
 
 enum class WaitReason : std::uint8_t {
@@ -42,7 +38,7 @@ class Visit {
   Visit() : Visit(ThreadStatus::current()) {}
   Visit(const Visit&) = delete;
   Visit& operator=(const Visit&) = delete;
-  ~Visit() {
+  [[gnu::always_inline]] ~Visit() {
     if (foreign_) end();
   }
 
@@ -53,8 +49,8 @@ class Visit {
     if (foreign_) begin();
   }
 
-  static void begin();
-  static void end();
+  [[gnu::cold]] static void begin();
+  [[gnu::cold]] static void end();
 
   RuntimeCall call_;
   bool foreign_;
@@ -63,7 +59,7 @@ class Visit {
 /// A parked G's entry in a wait list. It lives on that G's stack.
 struct Waiter {
   /// Throws std::logic_error unless the caller is a G that can park.
-  Waiter();
+  Waiter() : g(running_thread("waiting").g) {}
 
   core::G* g;
   Waiter* next = nullptr;
@@ -76,8 +72,8 @@ struct Waiter {
   bool listed = false;
 };
 
-/// Parks the calling G. `held` is released only once the G is off its stack, so whoever finds
-/// the G under that lock can resume it at once. A `RuntimeCall` must span the lock and this call.
+/// Parks the calling G. `held` is released only once the G counts as waiting, so whoever finds
+/// the G under that lock can ready it at once. A `RuntimeCall` must span the lock and this call.
 void park(Lock& held, WaitReason reason);
 
 /// Makes a parked G runnable. Any thread may call it, with no runtime lock held.
@@ -86,15 +82,24 @@ void ready(core::G& g);
 /// Lets the G in the next slot run, and queues the calling G as near by as the policy allows.
 void step_back();
 
+/// The rare part of `checkpoint_if_g`.
+void stop_if_g();
 /// Like `checkpoint`, but does nothing on a foreign thread.
-void checkpoint_if_g();
+inline void checkpoint_if_g() {
+  const ThreadStatus* const thread = ThreadStatus::current();
+  if (thread != nullptr && thread->may_have_to_stop()) [[unlikely]] {
+    stop_if_g();
+  }
+}
 
 /// Waiters in order of arrival. The owner's lock guards it.
 class WaitList {
  public:
   bool empty() {
     // Gs that an earlier run abandoned are gone, along with the stacks that held their entries.
-    if (first_ != nullptr && run_ != run_number()) first_ = nullptr;
+    if (first_ != nullptr && run_ != run_number()) [[unlikely]] {
+      first_ = nullptr;
+    }
     return first_ == nullptr;
   }
 

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <gmplab/detail/park.hpp>
 #include <gmplab/detail/race.hpp>
+#include <gmplab/detail/shared.hpp>
 #include <gmplab/detail/value_move.hpp>
 
 // What channels and channel timers have in common, so that one G can wait for several of them.
@@ -13,7 +14,7 @@ namespace gmplab::detail {
 /// is one thread, so there the order of ranks is the order of the calls.
 std::uint64_t next_rank();
 
-struct Selectable {
+struct Selectable : Owned {
   Lock lock{Lock::Guards::program};
   /// A select takes its locks in this order. Addresses would differ from one run to the next.
   const std::uint64_t rank = next_rank();
@@ -39,7 +40,10 @@ struct Candidate : Waiter {
 /// `wake` the candidate once it holds none.
 inline Candidate* claim_oldest(WaitList& candidates) {
   while (auto* candidate = static_cast<Candidate*>(candidates.pop())) {
-    if (candidate->race == nullptr || candidate->race->claim(candidate->entrant)) return candidate;
+    if (candidate->race == nullptr) [[likely]] {
+      return candidate;
+    }
+    if (candidate->race->claim(candidate->entrant)) return candidate;
   }
   return nullptr;
 }
@@ -52,8 +56,10 @@ inline void claim_all(WaitList& candidates, WaitList& claimed) {
 /// Does nothing for null.
 inline void wake(Candidate* claimed) {
   if (claimed == nullptr) return;
-  core::G* g = claimed->race == nullptr ? claimed->g : claimed->race->finish();
-  if (g != nullptr) ready(*g);
+  if (claimed->race == nullptr) [[likely]] {
+    return ready(*claimed->g);
+  }
+  if (core::G* g = claimed->race->finish()) ready(*g);
 }
 
 inline void wake_all(WaitList& claimed) {

@@ -1,5 +1,10 @@
 #pragma once
 
+#include <sched.h>
+#if __has_include(<sys/rseq.h>)
+#include <sys/rseq.h>
+#endif
+
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
@@ -78,6 +83,19 @@ inline void* thread_word() noexcept {
 #endif
 void set_thread_word(void* word) noexcept;
 
+/// The CPU that the calling thread is on at this moment.
+inline int current_cpu() {
+#if defined(__x86_64__) && defined(RSEQ_SIG)
+  // The kernel keeps it in memory that the C library has registered. Every dispatch asks.
+  int cpu = 0;
+  asm volatile("movl %%fs:%c1(%2), %0"
+               : "=r"(cpu)
+               : "i"(offsetof(rseq, cpu_id)), "r"(__rseq_offset));
+  if (cpu >= 0) return cpu;
+#endif
+  return sched_getcpu();
+}
+
 /// These bytes are about to be used.
 inline void prefetch(const void* start, std::size_t bytes) { prefetch_on_host(start, bytes); }
 
@@ -98,6 +116,8 @@ inline void charge(Duration /*time*/) {}
 
 /// A switch reads or writes the registers that are saved at this place on a G's stack.
 inline void note_switch(const void* /*stack_pointer*/, Access /*access*/) {}
+/// A G begins without a switch, which shows that the run is not stuck.
+inline void note_progress() {}
 /// These whole pages have no memory behind them, so the first touch of each is a page fault.
 inline void note_fresh(const void* /*start*/, std::size_t /*bytes*/) {}
 /// These whole pages of a region are about to be filled, perhaps by code that is not metered.

@@ -110,6 +110,8 @@ inline void fence_after_update() {}
 void* thread_word() noexcept;
 void set_thread_word(void* word) noexcept;
 
+int current_cpu();
+
 void prefetch(const void* start, std::size_t bytes);
 
 inline constexpr bool is_metered = true;
@@ -132,6 +134,7 @@ void charge(Cost cost);
 void charge(Duration time);
 
 void note_switch(const void* stack_pointer, Access access);
+void note_progress();
 void note_fresh(const void* start, std::size_t bytes);
 void note_first_use(const void* start, std::size_t bytes);
 void note_resident(std::ptrdiff_t bytes);

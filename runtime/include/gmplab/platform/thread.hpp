@@ -9,9 +9,15 @@
 
 namespace gmplab::platform {
 
-/// Another pointer for each thread, real or simulated, beside `thread_word`. A compiler may keep
-/// its address across a switch, so use it only in functions that neither switch nor are inlined.
-inline constinit thread_local void* second_thread_word = nullptr;
+/// What else each thread has, real or simulated, beside `thread_word`. A compiler may keep its
+/// address across a switch, so use it only in functions that neither switch nor are inlined.
+struct ThreadSlots {
+  /// The `detail::ValueMove` that the thread is in, or null.
+  const void* value_move = nullptr;
+  /// For a thread that is no M: how many reasons it has to be in the company of detail/solo.hpp.
+  int company_visits = 0;
+};
+inline constinit thread_local ThreadSlots thread_slots;
 
 /// A thread of the machine. It has a signal stack of its own, so it can report a stack overflow.
 class Thread {
@@ -49,12 +55,13 @@ class Thread {
 void bind(const CpuSet& cpus);
 /// The CPUs that the kernel says the calling thread may use.
 CpuSet binding();
-/// The CPU that the calling thread is on at this moment.
-int current_cpu();
 
 /// Makes every other thread of the process pass a store-load barrier, so that they need none of
 /// their own to pair with the caller. False if the kernel cannot.
 bool fence_other_threads();
+/// Prepares the process for that, which is slow once it has several threads. False if the kernel
+/// cannot.
+bool allow_fencing_other_threads();
 
 /// Sleeps while `word` holds `expected`, until woken or until `deadline`. May return early.
 void futex_wait(const Atomic<std::uint32_t>& word, std::uint32_t expected, Time deadline = never);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <gmplab/detail/linked_gs.hpp>
 #include <gmplab/policy/policy.hpp>
 #include <span>
 #include <stdexcept>
@@ -74,17 +75,17 @@ class ConcurrentQueue : public SharedQueue {
   G& pop() final { throw std::logic_error("a ConcurrentQueue has `try_pop` in place of `pop`"); }
 };
 
-/// First in, first out, linked through the Gs themselves.
+/// First in, first out, linked through the Gs themselves. The core keeps the ends of this one
+/// beside the queue's lock, so that a push or a pop moves one cache line.
 class alignas(platform::cache_line) Fifo final : public SharedQueue {
  public:
-  void push(G& g) override;
-  void push_linked(std::span<G* const> gs) override;
-  G& pop() override;
-  const G* oldest() override { return first_; }
+  void push(G& g) override { gs_.push(g); }
+  void push_linked(std::span<G* const> gs) override { gs_.push_linked(gs); }
+  G& pop() override { return gs_.pop(); }
+  const G* oldest() override { return gs_.first; }
 
  private:
-  G* first_ = nullptr;
-  G* last_ = nullptr;
+  detail::LinkedGs gs_;
 };
 
 }  // namespace gmplab::policy

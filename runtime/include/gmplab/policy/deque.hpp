@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <gmplab/platform/atomic.hpp>
 #include <gmplab/policy/containers.hpp>
+#include <gmplab/solo_atomic.hpp>
 #include <memory>
 #include <vector>
 
@@ -54,7 +55,7 @@ class alignas(platform::cache_line) Deque final : public LocalQueue {
   G* steal_one();
 
   // The top only grows, by compare-and-swap; `push` acquires it before it reuses a slot.
-  platform::Atomic<std::int64_t> top_{0};
+  SoloAtomic<std::int64_t> top_{0};
   // Only the owner writes these two, with release; a thief acquires both before it reads a slot.
   platform::Atomic<std::int64_t> bottom_{0};
   platform::Atomic<Array*> published_{nullptr};
@@ -76,9 +77,10 @@ inline G* Deque::pop() {
   const std::int64_t last = bottom_.peek() - 1;
   if (last < top_.load(std::memory_order_relaxed)) return nullptr;
 
-  // The owner lowers the bottom and then reads the top; a thief reads them in the other order. All
-  // four are sequentially consistent, so if both want one G, at least one of them knows.
-  bottom_.store(last);
+  // The owner lowers the bottom and then reads the top; a thief reads them in the other order. With
+  // the barrier in between, if both want one G, at least one of them knows.
+  bottom_.store(last, std::memory_order_release);
+  solo_fence();
   std::int64_t top = top_.load();
   G* g = array_->slot(last).peek();
   if (top < last) return g;

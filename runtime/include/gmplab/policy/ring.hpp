@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <gmplab/platform/atomic.hpp>
 #include <gmplab/policy/containers.hpp>
+#include <gmplab/solo_atomic.hpp>
 #include <vector>
 
 namespace gmplab::policy {
@@ -36,7 +37,7 @@ class alignas(platform::cache_line) Ring final : public LocalQueue {
 
   // Positions only grow, and 64 bits never wrap, so a stale head cannot win a compare-and-swap.
   // Consumers advance the head with release; `push` acquires it before it reuses a slot.
-  platform::Atomic<std::uint64_t> head_{0};
+  SoloAtomic<std::uint64_t> head_{0};
   // Only the owner writes the tail, with release; `steal` acquires it before it reads a slot.
   platform::Atomic<std::uint64_t> tail_{0};
   std::uint64_t capacity_;

@@ -33,6 +33,9 @@ class StealPolicy : public Policy {
   virtual Duration hold_back(const View& /*view*/, int /*victim*/) { return Duration(0); }
   /// How long to sleep before taking the next slot of a victim that is running a G.
   virtual Duration next_slot_wait(const View& /*view*/, int /*victim*/) { return Duration(0); }
+  /// How long to sleep before taking Gs from this victim's local queue, which has some now. The M
+  /// counts as spinning meanwhile, so new work wakes no other.
+  virtual Duration nap(const View& /*view*/, int /*victim*/) { return Duration(0); }
   virtual void on_steal(const View& /*view*/, int /*victim*/, int /*taken*/) {}
 };
 

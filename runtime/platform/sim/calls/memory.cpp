@@ -32,6 +32,10 @@ void prefetch(const void* start, std::size_t bytes) {
   }
 }
 
+void note_progress() {
+  if (Simulation* const machine = Simulation::live()) machine->note_progress();
+}
+
 void note_switch(const void* stack_pointer, Access access) {
   Simulation* const machine = Simulation::live();
   if (machine == nullptr) return;

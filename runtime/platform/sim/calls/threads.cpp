@@ -117,6 +117,8 @@ bool fence_other_threads() {
   return true;
 }
 
+bool allow_fencing_other_threads() { return true; }
+
 void bind(const CpuSet& cpus) {
   if (const Simulation::Call machine; machine) confine(*machine, machine->self(), cpus);
 }
