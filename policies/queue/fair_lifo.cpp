@@ -2,6 +2,9 @@
 // in Cilk. All others join a line. Now and then the oldest G of each has a turn out of order. A G
 // that spawns many steps back now and then, so that they run while they are still in the cache.
 //
+// A woken G runs next, with one exception. If its waker is a leaf of a tree with a few siblings yet
+// to run, those go first. So a parent that collects their results wakes once, and not for each.
+//
 // In fork-join the oldest G is the root of a large subtree, and each such turn leaves one more path
 // of the tree half done. So a turn that makes the stack higher than ever doubles the wait for the
 // next, and memory follows the tree's depth times the logarithm of its size.
@@ -35,8 +38,8 @@ class StackAndLine final : public LocalQueue {
   bool push_one(G& g) override { return (g.word == stack ? stack_ : line_).push_one(g); }
 
   G* pop() override {
-    if (--until_turn_ <= 0) [[unlikely]] {
-      return pop_at_turn();
+    if (--until_turn_ <= 0 || --until_deferred_ == 0) [[unlikely]] {
+      return pop_out_of_order();
     }
     return pop_in_order();
   }
@@ -48,15 +51,40 @@ class StackAndLine final : public LocalQueue {
 
   int size() const override { return stack_.size() + line_.size(); }
 
+  // These three are for the owner's hooks.
+
+  void note_turn_ended() { spawned_in_turn_ = 0; }
+  /// Returns how many the running G has spawned in this turn.
+  std::int64_t note_spawn() {
+    if (until_deferred_ > 0) until_deferred_ = 1;  // This sibling is no leaf.
+    return siblings_ = ++spawned_in_turn_;
+  }
+  /// True if the running G has spawned none, and has from 1 to `most` siblings on the stack. The G
+  /// that joins the line next then runs after them.
+  bool defers_to_siblings(int most) {
+    if (siblings_ <= 0 || siblings_ > most || spawned_in_turn_ > 0 || until_deferred_ > 0) {
+      return false;
+    }
+    until_deferred_ = siblings_ + 1;
+    return true;
+  }
+
  private:
   G* pop_in_order() {
+    --siblings_;
     if (G* newest = stack_.pop()) return newest;
-    stack_rests_ = highest_ = next_rest_ = 0;
+    siblings_ = until_deferred_ = stack_rests_ = highest_ = next_rest_ = 0;
     return line_.pop_oldest();
   }
 
+  [[gnu::noinline]] G* pop_out_of_order() {
+    if (until_turn_ <= 0) return pop_at_turn();
+    G* const deferred = line_.pop();
+    return deferred != nullptr ? deferred : pop_in_order();
+  }
+
   /// Once a round. The lanes alternate, unless one is empty or resting.
-  [[gnu::noinline]] G* pop_at_turn() {
+  G* pop_at_turn() {
     until_turn_ = round_;
     const Lane last = std::exchange(served_, neither);
     charge_for_growth(last);
@@ -98,6 +126,10 @@ class StackAndLine final : public LocalQueue {
   int line_rests_ = 0;
   int stack_rests_ = 0;
   int next_rest_ = 0;
+  std::int64_t spawned_in_turn_ = 0;
+  // These two count pops down, and mean nothing from 0 on.
+  std::int64_t siblings_ = 0;
+  std::int64_t until_deferred_ = 0;
 };
 
 class FairLifo final : public QueuePolicy {
@@ -108,10 +140,13 @@ class FairLifo final : public QueuePolicy {
         longest_rest_(setup.settings.count("longest_rest")),
         batch_(setup.settings.count("batch")),
         burst_(setup.settings.count("burst")),
-        spawned_in_turn_(setup.procs) {}
+        siblings_(setup.settings.count("siblings")),
+        queues_(setup.procs) {}
 
-  std::unique_ptr<LocalQueue> make_local(int /*p*/) override {
-    return std::make_unique<StackAndLine>(round_, longest_rest_);
+  std::unique_ptr<LocalQueue> make_local(int p) override {
+    auto queue = std::make_unique<StackAndLine>(round_, longest_rest_);
+    queues_[p] = queue.get();
+    return queue;
   }
 
   Place place(const View& view, G& g, Reason reason) override {
@@ -121,17 +156,19 @@ class FairLifo final : public QueuePolicy {
     }
     if (reason == Reason::spawned) {
       g.word = stack;
-      return ++spawned_in_turn_[view.p()] < burst_ ? Place::local()
-                                                   : Place::local().before_spawner();
+      return queues_[view.p()]->note_spawn() < burst_ ? Place::local()
+                                                      : Place::local().before_spawner();
     }
     if (view.p() == none) return Place::shared();
-    if (reason == Reason::woken) return Place::next();
+    if (reason == Reason::woken) {
+      return queues_[view.p()]->defers_to_siblings(siblings_) ? Place::local() : Place::next();
+    }
     if (reason == Reason::yielded || reason == Reason::stepped_back) return Place::local();
     return place_seldom(view, reason);
   }
 
   int overdue(const View& view, std::uint64_t tick) override {
-    spawned_in_turn_[view.p()] = 0;
+    queues_[view.p()]->note_turn_ended();
     return global_interval_.divides(tick) ? 0 : none;
   }
 
@@ -153,7 +190,8 @@ class FairLifo final : public QueuePolicy {
   int longest_rest_;
   int batch_;
   std::int64_t burst_;
-  PerP<std::int64_t> spawned_in_turn_;
+  int siblings_;
+  std::vector<StackAndLine*> queues_;
 };
 
 const Register<FairLifo> registered(
@@ -164,6 +202,9 @@ const Register<FairLifo> registered(
                         "the longest that old Gs go without a turn while they keep forking"),
      Parameter::integer("batch", 128, 1, 1 << 15, "Gs",
                         "the most that a P takes from a shared queue"),
+     Parameter::integer(
+         "siblings", 16, 0, 1'000'000, "Gs",
+         "a G that a leaf wakes lets up to this many of that leaf's siblings go first"),
      Parameter::integer("burst", 256, 1, 1'000'000'000, "Gs",
                         "after spawning this many in one turn, a G lets them run")});
 

@@ -69,14 +69,13 @@ Found search_nearby(P& p) {
   fire_own_timers(p);
   drain_inbox(p);
   // 2. While the collector is marking, it gets its share of the P's time.
-  const bool has_collector = p.scheduler.collector.get() != nullptr;
-  if (has_collector) [[unlikely]] {
+  if (p.scheduler.collector.get() != nullptr) [[unlikely]] {
     if (G* g = due_mark_worker(p)) return {g};
   }
   // 3. Now and then a shared queue goes first, so that busy Ps cannot starve it.
   if (const Found found = take_overdue(p)) return found;
   // 4. Wake the finalizer G, if it has work.
-  if (has_collector) [[unlikely]] {
+  if (p.scheduler.collector.get() != nullptr) [[unlikely]] {
     wake_finalizer(p);
   }
   // 5. The queue policy's sources. In Go: the next slot, the local queue, the global queue.

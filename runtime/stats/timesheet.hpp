@@ -54,14 +54,14 @@ class Timesheet {
   /// The two states between which the P turns without a look at the clock, and all the others.
   enum class Pace : std::uint8_t { running, untimed, other };
 
-  /// False if this turn is one to be timed, or no turn at all. Then nothing has changed.
+  /// False if this turn is one to be timed, or no turn at all. It is then still to be made.
   [[gnu::always_inline]] bool turn_quickly(Activity next) {
     if (next == Activity::running && pace_ == Pace::untimed) [[likely]] {
       pace_ = Pace::running;
       return true;
     }
-    if (next != Activity::scheduling || pace_ != Pace::running || until_sample_ == 1) return false;
-    --until_sample_;
+    if (next != Activity::scheduling || pace_ != Pace::running || --until_sample_ <= 0)
+      return false;
     pace_ = Pace::untimed;
     return true;
   }

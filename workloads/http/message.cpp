@@ -1,5 +1,6 @@
 #include "http/message.hpp"
 
+#include <fmt/compile.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -93,11 +94,13 @@ std::string format_request(std::string_view path) {
 }
 
 std::string format_reply(const Head& head, Duration served) {
-  const std::string body = head.status == Status::ok ? fmt::format("{}\n", served.count())
-                                                     : fmt::format("{}\n", phrase(head.status));
-  return fmt::format("HTTP/1.1 {} {}\r\nContent-Type: text/plain\r\nContent-Length: {}\r\n{}\r\n{}",
-                     static_cast<int>(head.status), phrase(head.status), body.size(),
-                     head.keep_alive ? "" : "Connection: close\r\n", head.wants_body ? body : "");
+  const std::string body = head.status == Status::ok
+                               ? fmt::format(FMT_COMPILE("{}\n"), served.count())
+                               : fmt::format("{}\n", phrase(head.status));
+  return fmt::format(
+      FMT_COMPILE("HTTP/1.1 {} {}\r\nContent-Type: text/plain\r\nContent-Length: {}\r\n{}\r\n{}"),
+      static_cast<int>(head.status), phrase(head.status), body.size(),
+      head.keep_alive ? "" : "Connection: close\r\n", head.wants_body ? body : "");
 }
 
 std::optional<Duration> parse_reply(std::string_view bytes) {

@@ -3,7 +3,6 @@
 #include <cstddef>
 #include <gmplab/detail/selectable.hpp>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <stdexcept>
 #include <type_traits>
@@ -115,18 +114,11 @@ class Chan {
   }
 
   /// Waits for a value. Empty once the channel is closed and drained.
-  std::optional<T> recv() const {
-    detail::checkpoint_if_g();
-    const detail::ChannelVisit visit;
-    detail::Channel<T>& channel = *state_;
-    Held held(channel.lock);
-    if (std::optional<T> value; collect(channel, value, held)) return value;
-    // A variable of its own, since this one has to be in memory.
-    std::optional<T> awaited;
-    detail::Candidate receiver;
-    wait_in(channel.receivers, receiver, &awaited, held, detail::WaitReason::receive);
-    if (!awaited) return std::nullopt;
-    return std::move(*awaited);
+  [[gnu::always_inline]] std::optional<T> recv() const {
+    // Filled in place. A CPU stalls on an optional that is written in parts and returned whole.
+    std::optional<T> value;
+    receive_into(value);
+    return value;
   }
 
   /// False if the send would have to wait. The value is then dropped.
@@ -171,6 +163,16 @@ class Chan {
  private:
   friend detail::SharedState;
   using Held = detail::HeldLock;
+
+  void receive_into(std::optional<T>& value) const {
+    detail::checkpoint_if_g();
+    const detail::ChannelVisit visit;
+    detail::Channel<T>& channel = *state_;
+    Held held(channel.lock);
+    if (collect(channel, value, held)) return;
+    detail::Candidate receiver;
+    wait_in(channel.receivers, receiver, &value, held, detail::WaitReason::receive);
+  }
 
   // These two release the lock if they succeed.
 

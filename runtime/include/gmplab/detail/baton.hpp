@@ -14,7 +14,10 @@ class Baton {
   /// Only a G may call it.
   [[nodiscard]] bool pass() {
     const std::uintptr_t before = state_.exchange(passed, std::memory_order_acq_rel);
-    if (before > refused) ready(*reinterpret_cast<core::G*>(before));  // NOLINT(*-int-to-ptr)
+    if (before > refused) {
+      const RuntimeCall call;
+      ready(*reinterpret_cast<core::G*>(before));  // NOLINT(*-int-to-ptr)
+    }
     return before == refused;
   }
   [[nodiscard]] bool drop() {

@@ -65,7 +65,7 @@ inline ThreadStatus& running_thread(const char* call) {
 class RuntimeCall {
  public:
   RuntimeCall() : RuntimeCall(ThreadStatus::current()) {}
-  explicit RuntimeCall(ThreadStatus* thread)
+  [[gnu::always_inline]] explicit RuntimeCall(ThreadStatus* thread)
       : is_outermost_(thread != nullptr && !thread->is_in_runtime.peek()) {
     if (is_outermost_) [[likely]] {
       thread->enter_runtime();

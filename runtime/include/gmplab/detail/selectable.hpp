@@ -23,9 +23,10 @@ struct Selectable : Owned {
 /// Spans each use of a channel or a channel timer. A value's move must not make one: it already
 /// runs under some of their locks, so it could wait for itself, or take them out of order.
 struct ChannelVisit : Visit {
-  ChannelVisit() {
+  [[gnu::always_inline]] ChannelVisit() {
     if (is_foreign()) ValueMove::refuse("using a channel or select");
   }
+  [[gnu::always_inline]] ~ChannelVisit() = default;
 };
 
 /// A waiter that may be one of several for its G, of which only the first to be claimed counts.

@@ -71,7 +71,11 @@ inline void fence_after_update() {
 #if defined(__x86_64__)
 inline void* thread_word() noexcept {
   void* word = nullptr;
+#if defined(__PIC__) && !defined(__PIE__)
   asm volatile("movq gmplab_thread_word@gottpoff(%%rip), %0\n\tmovq %%fs:(%0), %0" : "=r"(word));
+#else
+  asm volatile("movq %%fs:gmplab_thread_word@tpoff, %0" : "=r"(word));  // Only in an executable.
+#endif
   return word;
 }
 #else
