@@ -5,11 +5,13 @@
 
 namespace gmplab::core {
 
-/// Waits while `flag` is 1, for a thread that clears it within a few instructions. That thread may
-/// have lost its CPU, perhaps to the caller, so the caller gives up its own now and then.
-[[gnu::noinline]] inline void await_other_thread(const platform::Atomic<std::uint32_t>& flag) {
+/// Waits for a flag that is 1, and that another thread clears within a few instructions. False if
+/// it has not after a while. That thread may then have lost its CPU, and is offered the caller's.
+[[gnu::noinline]] inline bool await_briefly(const platform::Atomic<std::uint32_t>& flag) {
   constexpr Duration patience = std::chrono::microseconds(20);
-  while (!platform::spin_while(flag, 1, Clock::now() + patience)) platform::sleep(Duration(1));
+  if (flag.load() == 0 || platform::spin_while(flag, 1, Clock::now() + patience)) return true;
+  platform::yield_thread();
+  return false;
 }
 
 }  // namespace gmplab::core

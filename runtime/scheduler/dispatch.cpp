@@ -265,7 +265,7 @@ Context* prepare_to_run_or_pass_on(M& m, Found found) {
     return nullptr;
   }
   if (g.frame != nullptr && g.frame->in_use.load(std::memory_order_acquire) != 0) [[unlikely]] {
-    await_other_thread(g.frame->in_use);
+    while (!await_briefly(g.frame->in_use)) continue;
   }
   return prepare_to_run(m, found);
 }

@@ -3,6 +3,7 @@
 #include <gmplab/detail/solo.hpp>
 #include <limits>
 
+#include "scheduler/await.hpp"
 #include "scheduler/scheduler.hpp"
 
 namespace gmplab {
@@ -15,14 +16,9 @@ namespace {
 using detail::Solo;
 using detail::solo;
 
-/// An update takes a few instructions, unless the soloist has lost its CPU in the middle of it.
 /// The wait is also over once another thread has ended the solo.
 void await_end_of_update() {
-  constexpr int tries_before_sleep = 64;
-  for (int tries = 0; solo.is_updating.load() != 0 && solo.soloist.load() == Solo::ending;
-       ++tries) {
-    tries < tries_before_sleep ? platform::pause(1) : platform::sleep(Duration(1));
-  }
+  while (!await_briefly(solo.is_updating) && solo.soloist.load() == Solo::ending) continue;
 }
 
 /// Several threads may do this at once, and each takes all the steps itself.

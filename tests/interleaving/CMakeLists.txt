@@ -75,6 +75,17 @@ gmplab_expect_caught(shared-tally forced_stops.cpp "same value of a PerP" ${usua
 gmplab_expect_caught(deaf-p forced_stops.cpp "behind loops with no checkpoint"
   --policy gmp --scenario stop/tight-loop --seeds 1)
 
+# Solos.
+set(solo_runs --policy gmp --set solo.after=1 --scenario interrupted-solos)
+add_test(NAME Interleaving.SolosLoseNoUpdate COMMAND gmplab-check ${solo_runs} --seeds 2000)
+foreach(name no-solo-barrier no-solo-wait solo-in-company)
+  gmplab_expect_caught(${name} solo.cpp "(SoloAtomic was lost|${confused})" ${solo_runs} --seeds 30000)
+endforeach()
+
+# Switches that do not go through the M's stack.
+gmplab_expect_caught(runs-frame-in-use dispatch.cpp "${confused}" ${usual_runs})
+gmplab_expect_caught(takes-over-live-stack dispatch.cpp "${confused}" ${usual_runs})
+
 # Actions, which the usual runs take at random.
 gmplab_expect_caught(parks-last-p parked_ps.cpp "(is stranded|platform calls)" ${usual_runs})
 gmplab_expect_caught(parks-with-gs parked_ps.cpp "is stranded" ${usual_runs})

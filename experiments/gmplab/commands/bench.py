@@ -18,7 +18,10 @@ def bench(
     policy: Annotated[str, Option(metavar="PRESET,...", help="The presets to run.")] = _PRESETS,
     peers: Annotated[
         str | None,
-        Option(metavar="PEER,...", help="Of go, tokio, boost-fiber, onetbb and threads; or none."),
+        Option(
+            metavar="PEER,...",
+            help="Of go, tokio, may, java, boost-fiber, onetbb, rayon and threads; or none.",
+        ),
     ] = None,
     cases: Annotated[
         str | None,

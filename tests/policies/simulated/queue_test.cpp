@@ -118,6 +118,49 @@ TEST(FairLifo, HasAGThatKeepsSpawningStepBack) {
   EXPECT_GT(most_queued("1000000"), 10'000);
 }
 
+TEST(FairLifo, WakesAParentOnceForAllItsLeaves) {
+  const auto parks = [](const char* siblings) {
+    const auto collect = [] {
+      const Chan<int> results(10);
+      for (int i = 0; i < 10; ++i) go([&] { results.send(1); });
+      for (int i = 0; i < 10; ++i) results.recv();
+    };
+    return run(ideal(1, {{"queue.siblings", siblings}}, "fast"), collect).counters.at("parks");
+  };
+  EXPECT_EQ(parks("16"), 1U);
+  EXPECT_EQ(parks("0"), 10U);
+}
+
+TEST(FairLifo, RunsAWokenGAsSoonAsASiblingOfItsWakerForks) {
+  int forks = 0;
+  const std::function<void()> keep_forking = [&] {
+    ++forks;
+    go(keep_forking);
+  };
+  run(ideal(1, {}, "fast"), [&] {
+    const Chan<int> signal(1);
+    for (int i = 0; i < 10; ++i) go(keep_forking);
+    go([&] { signal.send(1); });
+    signal.recv();
+    EXPECT_EQ(forks, 1);
+  });
+}
+
+TEST(FairLifo, StartsEveryChildOfATreesRootEarly) {
+  constexpr int leaves = 100'000;
+  int done = 0;
+  int done_before_last_child = 0;
+  const std::function<void(int)> grow = [&](int size) {
+    if (size == leaves / 10) done_before_last_child = done;
+    if (size == 1) return void(++done);
+    WaitGroup children;
+    for (int i = 0; i < 10; ++i) children.go([&, size] { grow(size / 10); });
+    children.wait();
+  };
+  run(ideal(1, {}, "fast"), [&] { grow(leaves); });
+  EXPECT_LT(done_before_last_child, leaves / 3);
+}
+
 TEST(FairLifo, RunsAGBehindNewerOnesAndBehindOlderOnesThatKeepForking) {
   EXPECT_TRUE(survives(ideal(1, {}, "fast"), keep_respawning));
 
