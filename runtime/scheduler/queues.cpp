@@ -185,11 +185,12 @@ void push(Actor& actor, G& g, Place place, Reason reason) {
 /// Gs that have run before did so on any core. The misses on their stacks can overlap here, and
 /// would come one after another as each is dispatched.
 void prefetch_stacks(std::span<policy::G* const> gs) {
-  for (const policy::G* g : gs) {
-    if (const Frame* frame = static_cast<const G*>(g)->frame) frame->prefetch();
+  for (const policy::G* each : gs) {
+    if (const G& g = *static_cast<const G*>(each); g.frame != nullptr) g.frame->prefetch();
   }
-  for (const policy::G* g : gs) {
-    if (const Frame* frame = static_cast<const G*>(g)->frame) frame->prefetch_registers();
+  for (const policy::G* each : gs) {
+    const G& g = *static_cast<const G*>(each);
+    if (g.frame != nullptr && !g.is_tied) g.frame->prefetch_registers();
   }
 }
 

@@ -34,8 +34,11 @@ Memory::Memory(const Layout& layout, const Model& model, Chance& chance,
 
   Cpu& cpu = cpus_[caller.cpu];
   Streams& streams = line.is_in_range != 0 ? cpu.streams : cpu.streams_outside_ranges;
+  // Which bytes of the caller's stack share a real line depends on the process.
+  const std::size_t line_size =
+      line.is_in_range != 0 ? platform::cache_line : line_size_at(address);
   const auto number =
-      reinterpret_cast<std::intptr_t>(address) / std::intptr_t{platform::cache_line};
+      static_cast<std::int64_t>(reinterpret_cast<std::uintptr_t>(address) / line_size);
   const bool overlaps = streams.overlaps(number, caller.clock);
   // Fetching a line early is of no use while other CPUs keep taking it back.
   const bool is_stable = !is_fought_over(line, found, caller.clock) ||

@@ -231,6 +231,23 @@ TEST(ExecutedCode, ARunDoesNotDependOnWhatTheProcessHasAllocated) {
   }
 }
 
+TEST(ExecutedCode, ARunDoesNotDependOnTheAlignmentOfTheCallersStack) {
+  const auto wall = [] [[gnu::noinline]] () {
+    std::array<volatile int, 64> on_this_stack{};
+    const auto walk = [&] {
+      for (std::size_t i = 0; i < on_this_stack.size(); i += 8)
+        on_this_stack[i] = on_this_stack[i] + 1;
+    };
+    return run({.procs = 1, .machine = "xeon-2s"}, walk).wall;
+  };
+  wall();
+  const Duration first = wall();
+  for (int shift = 1; shift <= 4; ++shift) {
+    asm volatile("" : : "r"(__builtin_alloca(1)));
+    EXPECT_EQ(wall(), first);
+  }
+}
+
 TEST(ExecutedCode, SeedsShiftObjectsWithinTheirLinesEvenAfterAnAlignedOne) {
   std::set<std::uintptr_t> offsets;
   for (std::uint64_t seed = 1; seed <= 30; ++seed) {

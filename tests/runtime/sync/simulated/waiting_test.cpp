@@ -323,7 +323,7 @@ TEST(Select, RepeatsExactlyWhereverItsChannelsLie) {
     if (i % 100 != 99) continue;
     std::erase_if(by_age, [&](const Chan<int>& /*channel*/) { return random.below(4) != 0; });
   }
-  const auto wall = [&](auto address_order) {
+  const auto wall = [&](const std::function<bool(const void*, const void*)>& address_order) {
     const auto first = std::ranges::adjacent_find(
         by_age, address_order, [](const Chan<int>& c) { return detail::SharedState::of(c).get(); });
     if (first == by_age.end()) throw std::logic_error("no two channels lie in that order");
