@@ -3,7 +3,8 @@
 // that spawns many steps back now and then, so that they run while they are still in the cache.
 //
 // A woken G runs next, with one exception. If its waker is a leaf of a tree with a few siblings yet
-// to run, those go first. So a parent that collects their results wakes once, and not for each.
+// to run, it joins the line, whose newest G has a turn after those siblings. So a parent that
+// collects their results wakes once, and not for each.
 //
 // In fork-join the oldest G is the root of a large subtree, and each such turn leaves one more path
 // of the tree half done. So a turn that makes the stack higher than ever doubles the wait for the
@@ -59,8 +60,8 @@ class StackAndLine final : public LocalQueue {
     if (until_deferred_ > 0) until_deferred_ = 1;  // This sibling is no leaf.
     return siblings_ = ++spawned_in_turn_;
   }
-  /// True if the running G has spawned none, and has from 1 to `most` siblings on the stack. The G
-  /// that joins the line next then runs after them.
+  /// True if the running G has spawned none, and has from 1 to `most` siblings on the stack. The
+  /// newest G in the line then has a turn after them.
   bool defers_to_siblings(int most) {
     if (siblings_ <= 0 || siblings_ > most || spawned_in_turn_ > 0 || until_deferred_ > 0) {
       return false;
@@ -154,12 +155,12 @@ class FairLifo final : public QueuePolicy {
     if (wants_another_p(view, g)) [[unlikely]] {
       return Place::inbox(g.wanted_p);
     }
+    if (reason == Reason::spawned) g.word = stack;
+    if (view.p() == none) return Place::shared();
     if (reason == Reason::spawned) {
-      g.word = stack;
       return queues_[view.p()]->note_spawn() < burst_ ? Place::local()
                                                       : Place::local().before_spawner();
     }
-    if (view.p() == none) return Place::shared();
     if (reason == Reason::woken) {
       return queues_[view.p()]->defers_to_siblings(siblings_) ? Place::local() : Place::next();
     }

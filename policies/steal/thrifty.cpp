@@ -6,7 +6,7 @@
 // It sleeps longer than Go's thief only while one P is busy. With more, it has others to rob.
 //
 // Wins where one G spawns tiny ones, or Gs take turns. Loses up to `longest_nap` when such a phase
-// ends in Gs that are worth stealing.
+// ends in Gs that are worth stealing, or other work arrives in the middle of it.
 
 #include <algorithm>
 #include <gmplab/policy/bases/tunable_steal.hpp>
@@ -25,24 +25,25 @@ class Thrifty final : public TunableSteal {
         order_(setup.procs),
         habits_(setup.procs) {}
 
-  int victim(const View& view, int /*pass*/, int step) override {
-    if (step == 0) {
-      judge_last_steal(view);
-      order_.restart(view);
-    }
+  int victim(const View& view, int pass, int step) override {
+    Habit& habit = habits_[view.p()];
+    judge_last_try(view, habit);
+    if (pass == 0 && step == 0) habit.has_napped = false;
+    if (step == 0) order_.restart(view);
     return order_.next(view);
   }
 
   Duration nap(const View& view, int /*victim*/) override {
     Habit& habit = habits_[view.p()];
-    habit.awaits_slot = false;
-    return nap_after(view, habit.poor_steals);
+    return nap_after(view, habit, habit.poor_steals);
   }
 
   Duration next_slot_wait(const View& view, int victim) override {
     Habit& habit = habits_[view.p()];
-    if (std::exchange(habit.awaits_slot, true)) note_failure(habit.vain_waits);
-    return std::max(TunableSteal::next_slot_wait(view, victim), nap_after(view, habit.vain_waits));
+    judge_last_try(view, habit);
+    habit.awaits_slot = true;
+    return std::max(TunableSteal::next_slot_wait(view, victim),
+                    nap_after(view, habit, habit.vain_waits));
   }
 
   void on_steal(const View& view, int /*victim*/, int taken) override {
@@ -63,22 +64,27 @@ class Thrifty final : public TunableSteal {
     /// Its last steal has paid if the P is still busy at this time.
     Time pays_from = never;
     bool awaits_slot = false;
+    bool has_napped = false;
   };
 
   static void note_failure(int& score) { score = std::min(score + 2, highest_score); }
   static void note_success(int& score) { score = std::max(score - 1, 0); }
 
-  void judge_last_steal(const View& view) {
-    Habit& habit = habits_[view.p()];
+  static void judge_last_try(const View& view, Habit& habit) {
+    if (std::exchange(habit.awaits_slot, false)) note_failure(habit.vain_waits);
     if (habit.pays_from == never) return;
-    const bool has_paid = view.now() >= std::exchange(habit.pays_from, never);
-    has_paid ? note_success(habit.poor_steals) : note_failure(habit.poor_steals);
+    if (view.now() >= std::exchange(habit.pays_from, never)) return note_success(habit.poor_steals);
+    note_failure(habit.poor_steals);
   }
 
-  Duration nap_after(const View& view, int score) const {
-    if (score <= forgiven) return Duration(0);
+  /// A search has one nap at most, so that the thief comes back to the shared queue and the
+  /// network.
+  Duration nap_after(const View& view, Habit& habit, int score) const {
+    if (score <= forgiven || habit.has_napped) return Duration(0);
     const int busy = view.procs() - view.idle_ps() - view.parked_ps() - view.spinning_ms();
-    return busy > 1 ? Duration(0) : longest_nap_ / (1 << (highest_score - score));
+    if (busy > 1) return Duration(0);
+    habit.has_napped = true;
+    return longest_nap_ / (1 << (highest_score - score));
   }
 
   Duration worthwhile_;

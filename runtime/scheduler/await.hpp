@@ -5,7 +5,7 @@
 
 namespace gmplab::core {
 
-/// Waits for a flag that is 1, and that another thread clears within a few instructions. False if
+/// Waits for a flag that is 1, and that another thread is about to clear. False if
 /// it has not after a while. That thread may then have lost its CPU, and is offered the caller's.
 [[gnu::noinline]] inline bool await_briefly(const platform::Atomic<std::uint32_t>& flag) {
   constexpr Duration patience = std::chrono::microseconds(20);

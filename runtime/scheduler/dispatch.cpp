@@ -196,10 +196,11 @@ Context& choose_next(M& m) {
   return next != nullptr ? *next : m.context;
 }
 
-/// Whether the M is likely to find its next G without waiting for a lock. If it had to wait, so
-/// might whoever finds the G whose stack it is on.
+/// Whether the M is likely to find its next G without waiting for a lock or firing timers. If it
+/// took long, so might whoever finds the G whose stack it is on.
 bool has_next_g_at_hand(const P& p, Kind kind) {
   if (detail::is_soloist()) return true;
+  if (p.earliest_timer.peek() != never) return false;
   if (steps_aside(kind)) return p.kept_last_yield;
   return p.next.peek() != nullptr || p.local->size() > 0;
 }
@@ -223,7 +224,8 @@ void run_function(M& m, G& g) {
 /// The life of a stack's first G, and of those that take the stack over.
 [[gnu::flatten]] Context& g_main(void* argument) try {
   G* g = static_cast<G*>(argument);
-  for (const Context& own = g->frame->context;;) {
+  const Context& own = g->frame->context;
+  while (true) {
     run_function(arrive(*g), *g);
     M& m = *current_m();
     m.enter_runtime();
@@ -265,6 +267,7 @@ Context* prepare_to_run_or_pass_on(M& m, Found found) {
     return nullptr;
   }
   if (g.frame != nullptr && g.frame->in_use.load(std::memory_order_acquire) != 0) [[unlikely]] {
+    m.p->timesheet.expect_delay();
     while (!await_briefly(g.frame->in_use)) continue;
   }
   return prepare_to_run(m, found);
@@ -276,8 +279,8 @@ void finish_run(M& m) {
   if (m.departure.kind != Kind::exit) {
     platform::note_switch(g.frame->context.stack_pointer(), platform::Access::write);
   }
-  is_common(m.departure.kind) ? finish_common_departure(m, g, m.departure)
-                              : finish_rare_departure(m, g, m.departure);
+  if (is_common(m.departure.kind)) return finish_common_departure(m, g, m.departure);
+  finish_rare_departure(m, g, m.departure);
 }
 
 /// The same for a G that is tied to this M, which runs no other until the G ends or is unlocked.
@@ -331,8 +334,8 @@ void run_gs(M& m, const Assignment& first) {
 void depart_directly(M& m, const Departure& departure) try {
   const platform::Metered scheduling;
   if (m.g->is_tied || !has_next_g_at_hand(*m.p, departure.kind)) [[unlikely]] {
-    return depart(m,
-                  {departure.kind, departure.lock, departure.baton});  // Else it needs no memory.
+    // A copy of all that these kinds use. The original can then stay in registers.
+    return depart(m, {departure.kind, departure.lock, departure.baton});
   }
   m.p->timesheet.turn_to(Activity::scheduling);
   G& g = take_g(m);
@@ -343,8 +346,8 @@ void depart_directly(M& m, const Departure& departure) try {
   if (Context& next = choose_next(m); &next != &frame.context) frame.context.switch_to(next);
   arrive(g);
 } catch (...) {
-  fail_with_exception();  // A hook has thrown. The G could catch that, and go on while it is
-                          // queued.
+  // A hook has thrown. The G could catch that, and go on although it is queued.
+  fail_with_exception();
 }
 
 }  // namespace gmplab::core

@@ -1,6 +1,7 @@
 #include "scheduler/solo.hpp"
 
 #include <gmplab/detail/solo.hpp>
+#include <gmplab/detail/value_move.hpp>
 #include <limits>
 
 #include "scheduler/await.hpp"
@@ -39,6 +40,10 @@ void join_company() {
   if (soloist != Solo::nobody) end_solo_of_another(soloist);
 }
 
+/// An M that is moving a channel's value looks like a foreign thread. It is in the company already,
+/// since it has taken the channel's lock.
+bool is_hidden_m() { return detail::ValueMove::real_thread_word() != nullptr; }
+
 void end_solo_of(const M* m) {
   std::uintptr_t self = detail::as_soloist(m);
   if (solo.soloist.peek() == self) solo.soloist.compare_exchange_strong(self, Solo::nobody);
@@ -69,7 +74,7 @@ void end_own_solo() { end_solo_of(current_m()); }
 
 [[gnu::noinline]] void detail::join_or_begin_solo(ThreadStatus* thread) noexcept {
   if (thread == nullptr) {
-    if (platform::thread_slots.company_visits++ == 0) core::join_company();
+    if (platform::thread_slots.company_visits++ == 0 && !core::is_hidden_m()) core::join_company();
     return;
   }
   auto& m = static_cast<core::M&>(*thread);
@@ -81,7 +86,8 @@ void end_own_solo() { end_solo_of(current_m()); }
 }
 
 [[gnu::noinline]] void detail::end_visit_to_company() noexcept {
-  if (--platform::thread_slots.company_visits == 0) solo.company.fetch_sub(1);
+  if (--platform::thread_slots.company_visits == 0 && !core::is_hidden_m())
+    solo.company.fetch_sub(1);
 }
 
 // An M stays in the company until it sleeps.

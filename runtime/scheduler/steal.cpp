@@ -22,8 +22,12 @@ std::span<policy::G*> room_for_stolen(P& thief, const P& victim, int queued) {
   return thief.in_transit;
 }
 
-void sleep_as_thief(Duration time) {
-  if (time <= Duration(0)) return;
+void sleep_as_thief(P& thief, Duration time) {
+  if (time <= Duration(0) || (thief.signal.peek() & P::lasting) != 0) return;
+  // While this M counts as spinning, no other is woken to watch the timers.
+  if (time > thief.scheduler.settings.sysmon_sleep) {
+    time = std::clamp(next_timer(thief.scheduler).when - Clock::now(), Duration(1), time);
+  }
   const ActivityScope asleep(Activity::idle);
   leave_company(*current_m());
   platform::sleep(time);
@@ -54,8 +58,8 @@ int steal_from_next_slot(P& thief, P& victim) {
     // A G that has just woken another often parks right afterwards, and its own P then runs the
     // woken G. So the thief waits a moment before it takes that G away.
     if (victim.state.load(std::memory_order_relaxed) == P::State::running) {
-      sleep_as_thief(thief.scheduler.policies.steal->next_slot_wait(
-          thief.view(Counter::hook_steal_next_slot_wait), victim.id));
+      sleep_as_thief(thief, thief.scheduler.policies.steal->next_slot_wait(
+                                thief.view(Counter::hook_steal_next_slot_wait), victim.id));
     }
     // An update that is bound to fail would end the victim's solo for nothing.
     if (victim.next.load(std::memory_order_relaxed) == g &&
@@ -79,7 +83,7 @@ G* steal_from(P& thief, P& victim, Distance distance, bool last_pass) {
   count_attempt(thief, distance);
   int taken = 0;
   if (victim.local->stealable() > 0) {
-    sleep_as_thief(s.policies.steal->nap(thief.view(Counter::hook_steal_nap), victim.id));
+    sleep_as_thief(thief, s.policies.steal->nap(thief.view(Counter::hook_steal_nap), victim.id));
     taken = steal_from_local_queue(thief, victim);
   }
   if (taken == 0) taken = steal_from_inbox(thief, victim);

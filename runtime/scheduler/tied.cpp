@@ -10,6 +10,7 @@
 #include "scheduler/handoff.hpp"
 #include "scheduler/idle.hpp"
 #include "scheduler/queues.hpp"
+#include "scheduler/solo.hpp"
 #include "scheduler/threads.hpp"
 
 namespace gmplab {
@@ -74,6 +75,7 @@ bool sleep_until_granted(M& m) {
     m.self.log.note({.kind = Event::Kind::left});
     hand_off(m.self, *p);
   }
+  leave_company(m);
   if (settle_claim(m) == Outcome::run_is_over) return false;
   platform::take_throttled_time();  // It had no P then, so this one is not to be charged.
   acquire(m, *m.assignment.p);

@@ -30,7 +30,11 @@ Event turned(Activity from, Activity to) {
   const Activity before = activity();
   if (next == before || turn_quickly(next)) return before;
   catch_up();
-  next == Activity::scheduling&& before == Activity::running ? begin_sample() : begin_timed(next);
+  if (before == Activity::running && next == Activity::scheduling) {
+    begin_sample();
+  } else {
+    begin_timed(next);
+  }
   pace_ = next == Activity::running ? Pace::running : Pace::other;
   return before;
 }

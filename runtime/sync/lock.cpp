@@ -59,7 +59,7 @@ std::uint64_t Lock::spin_or_sleep(int spins, int pauses) {
       tries++ < spins ? platform::pause(pauses) : platform::yield_thread();
     } else if (state_.compare_exchange_strong(state, without_me | has_sleepers)) {
       leave_former_cpus();
-      platform::futex_wait(state_, without_me | has_sleepers);
+      platform::futex_wait(state_.word(), without_me | has_sleepers);
       ++sleeps;
       is_spinner = false;
       tries = 0;
@@ -91,7 +91,7 @@ void Lock::wait_from_outside(core::ExtraM& m) {
 void Lock::spin() {
   for (std::uint32_t state = state_.load(std::memory_order_relaxed);;) {
     if ((state & held) != 0) {
-      platform::spin_while(state_, state);
+      platform::spin_while(state_.word(), state);
       state = state_.load(std::memory_order_relaxed);
     } else if (state_.compare_exchange_strong(state, state | held, std::memory_order_acquire)) {
       return;
@@ -110,7 +110,7 @@ void Lock::pass_on(std::uint32_t state) noexcept {
     cleared = (state & has_spinner) == 0 || sleepers_turn ? held | has_sleepers : held;
   } while (!state_.compare_exchange_strong(state, state & ~cleared, std::memory_order_release));
   // The next holder may have destroyed the lock by now. A wake-up uses only its address.
-  if ((state & cleared & has_sleepers) != 0) platform::futex_wake(state_);
+  if ((state & cleared & has_sleepers) != 0) platform::futex_wake(state_.word());
 }
 
 }  // namespace gmplab::detail

@@ -10,12 +10,17 @@ namespace gmplab {
 /// An update is a barrier only towards threads that change a `SoloAtomic` themselves. It is not for
 /// signal handlers, or for memory that another process shares.
 template <class T>
-class SoloAtomic : public platform::Atomic<T> {
+class SoloAtomic : private platform::Atomic<T> {
   using Word = platform::Atomic<T>;
 
  public:
   using Order = std::memory_order;
+  using Word::load;
+  using Word::peek;
   using Word::Word;
+
+  /// For the calls that wait on a word.
+  const Word& word() const { return *this; }
 
   // Each is sequentially consistent, whatever order is asked for. On x86-64 an update is anyway.
 

@@ -30,8 +30,8 @@ void ready_on(core::P& p, core::G& g) {
   const core::Caller caller;
   core::Actor* const actor = caller.actor();
   if (actor == nullptr) return;
-  actor->p != nullptr ? ready_on(*actor->p, g)
-                      : void(make_runnable(*actor, g, policy::Reason::woken));
+  if (actor->p != nullptr) return ready_on(*actor->p, g);
+  make_runnable(*actor, g, policy::Reason::woken);
 }
 
 }  // namespace

@@ -8,13 +8,13 @@ struct G;
 struct P;
 
 /// The garbage collector, as the scheduler sees it. A run has none until its first managed object.
-/// Every G that it returns is parked and off its stack, and is the caller's to run or to queue.
+/// Every G that it returns is parked, and is the caller's to run or to queue.
 /// None of these calls may block or park.
 class Collector {
  public:
   virtual ~Collector() = default;
 
-  // For the P's holder as it searches, on the M's own stack, with no lock held.
+  // For the P's holder as it searches, on any stack, with no lock held.
 
   /// A dedicated or fractional mark worker that this P owes time to, or null.
   virtual G* due_worker(P& p) = 0;

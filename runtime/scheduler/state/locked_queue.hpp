@@ -38,12 +38,14 @@ class alignas(platform::cache_line) LockedQueue {
 
   int held_size() const { return count_ - withheld_; }
   void push(policy::G& g) {
-    is_fifo_ ? fifo_.push(g) : container_->push(g);
     ++count_;
+    if (is_fifo_) return fifo_.push(g);
+    container_->push(g);
   }
   void push_linked(std::span<policy::G* const> gs) {
-    is_fifo_ ? fifo_.push_linked(gs) : container_->push_linked(gs);
     count_ += static_cast<int>(gs.size());
+    if (is_fifo_) return fifo_.push_linked(gs);
+    container_->push_linked(gs);
   }
   G& pop() {
     --count_;

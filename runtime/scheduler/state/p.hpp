@@ -58,10 +58,11 @@ struct alignas(platform::cache_line) Group {
 
   /// Members on the idle list. Written under the idle lock.
   platform::Atomic<int> idle{0};
-  /// Members whose M is spinning, or is being woken to.
-  platform::Atomic<int> spinning{0};
   /// Members that are in service: neither retired nor asked to park. Written under the idle lock.
   platform::Atomic<int> serving{0};
+  /// Members whose M is spinning, or is being woken to. Every push reads `idle`, and would miss
+  /// after each change of this if the two shared a line.
+  alignas(platform::cache_line) platform::Atomic<int> spinning{0};
 
   /// Whom to wake when no member is idle: this group and the Ps that take from the queue only as a
   /// last resort. Null if there are no such Ps.

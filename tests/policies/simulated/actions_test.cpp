@@ -34,6 +34,14 @@ class Scripted final : public policy::LocalQueues {
 
 const policy::Register<Scripted> scripted("scripted", "");
 
+class ScriptedSpin final : public policy::SpinPolicy {
+ public:
+  policy::TickPlan tick_plan() const override { return script.plan; }
+  void on_tick(const View& view, Actions& actions) override { script.on_tick(view, actions); }
+};
+
+const policy::Register<ScriptedSpin> scripted_spin("scripted", "");
+
 class Acting : public testing::Test {
  protected:
   void TearDown() override { script = {}; }
@@ -125,6 +133,18 @@ TEST_F(Acting, AParkedPRunsNothingUntilItIsGrantedAndTheWorldNeverStops) {
     EXPECT_THAT(ps_in_use(), testing::ElementsAre(2, 3));
   });
   EXPECT_EQ(stats.counters.at("world_stops"), 0);
+}
+
+TEST_F(Acting, EveryQueuePlacesAGThatTheTimerOfAParkedPStarts) {
+  for (const char* queue : {"local", "fair-lifo", "lifo", "child-first", "split", "self-tuning"}) {
+    run(ideal(2, {{"queue", queue}, {"spin", "scripted"}}), [] {
+      WaitGroup fired(1);
+      const Timer timer(1ms, [&] { fired.done(); });
+      const int p = current_p();
+      in_a_tick([&](const View& /*view*/, Actions& actions) { EXPECT_TRUE(actions.park(p)); });
+      fired.wait();
+    });
+  }
 }
 
 TEST_F(Acting, TheTimersOfAParkedPFireOnTimeWhileTheOthersAreBusy) {

@@ -133,5 +133,25 @@ TEST(DistanceWeighted, TakesLongerThanRandomToFindRemoteWork) {
   EXPECT_GT(attempts("distance-weighted"), 1.15 * attempts("random"));
 }
 
+TEST(Thrifty, NapsBesideTinyGsAndStillFiresATimerOnTime) {
+  Duration latest{0};
+  const Stats stats = run({.policy = "fast", .procs = 2, .machine = "xeon-2s"}, [&] {
+    const Chan<int> ball;
+    go([&] {
+      while (ball.recv()) continue;
+    });
+    go([&] {
+      while (true) ball.send(1);
+    });
+    for (int i = 0; i < 10; ++i) {
+      const Time due = Clock::now() + 1700us;
+      sleep_until(due);
+      latest = std::max(latest, Clock::now() - due);
+    }
+  });
+  EXPECT_GT(stats.counters.at("solos"), 10U);
+  EXPECT_LT(latest, 100us);
+}
+
 }  // namespace
 }  // namespace gmplab::test

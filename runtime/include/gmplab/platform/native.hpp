@@ -39,7 +39,7 @@ class Atomic {
 
   /// A relaxed load that a simulated machine treats as a plain one. It is for assertions
   /// and reports, for a value that only the caller writes, and for one that is hardly ever written
-  /// and may be out of date. It is never for a step of a protocol.
+  /// and may be out of date. A protocol must be right whichever value it gives.
   T peek() const { return value_.load(Order::relaxed); }
 
  private:
@@ -60,7 +60,7 @@ inline void fence() {
 /// The same, for a caller whose last step was an atomic update.
 inline void fence_after_update() {
 #if defined(__x86_64__) && !defined(__SANITIZE_THREAD__) && !defined(GMPLAB_THREAD_SANITIZER)
-  std::atomic_signal_fence(std::memory_order_seq_cst);  // The update was a barrier.
+  std::atomic_signal_fence(std::memory_order_seq_cst);  // The update was one, or a soloist's.
 #else
   fence();
 #endif

@@ -180,7 +180,7 @@ enum class Reach : std::uint8_t { none, late, prompt };
 
 /// Why a G is entering a queue.
 enum class Reason : std::uint8_t {
-  spawned,
+  spawned,  ///< By `go`, or by a `Timer`, which a thread without a P may fire.
   woken,
   yielded,
   preempted,

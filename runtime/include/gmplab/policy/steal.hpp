@@ -34,7 +34,7 @@ class StealPolicy : public Policy {
   /// How long to sleep before taking the next slot of a victim that is running a G.
   virtual Duration next_slot_wait(const View& /*view*/, int /*victim*/) { return Duration(0); }
   /// How long to sleep before taking Gs from this victim's local queue, which has some now. The M
-  /// counts as spinning meanwhile, so new work wakes no other.
+  /// counts as spinning meanwhile, so new work wakes no other. The next timer ends a long sleep.
   virtual Duration nap(const View& /*view*/, int /*victim*/) { return Duration(0); }
   virtual void on_steal(const View& /*view*/, int /*victim*/, int /*taken*/) {}
 };
