@@ -2,8 +2,8 @@
 // are the owner's alone, which it pushes and pops with no atomic update and no barrier. It grants
 // them to thieves, and takes them back, a block at a time.
 //
-// Wins over `lifo` with many tiny Gs, where the barrier of each pop shows. Loses when a G computes
-// for long above private Gs, since idle Ps cannot have those.
+// Wins over `lifo` with many tiny Gs on several Ps, where the barrier of each pop shows. Loses when
+// a G computes for long above private Gs, since idle Ps cannot have those.
 //
 // BWoS gives each block its own counters, so that thieves hardly share a cache line with the owner.
 // Here one word has the split, as in Lace (van Dijk and van de Pol, 2014). And as there, a push

@@ -128,6 +128,7 @@ _EXCUSED = {
     "plugins/toolchain.py": "links in that cache",
     "imports/form.py": "writes an imported program into that cache",
     "imports/importer.py": "copies an imported program into that cache",
+    "bench/peers.py": "builds the peers in that cache",
     "artifact/packing.py": "lays an artifact out in a temporary folder, and archives it as a draft",
     "host/turns.py": "makes the host's lock files",
     "manual/redraw.py": "rewrites the docs of a checkout, which are under git",
