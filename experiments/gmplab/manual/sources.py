@@ -109,6 +109,8 @@ SOURCES = {
     # It exits with 1 if a prediction misses its criterion, which the docs must then show.
     "go-trace-fidelity": Source(["./lab validate-traces"], statuses=(0, 1), native=True),
     "go-trace-import": Source(["./lab benchmark-import"], native=True),
+    "held-out-traces": Source(page="findings/fast.md", native=True),
+    "growth": Source(_sweep_and_plot("growth"), native=True),
     "held-out-native": Source(_sweep_and_plot("held-out-native"), native=True),
     # The check exits with 1 if the model misses its limits, which the docs must then show.
     "calibration": Source(
