@@ -123,14 +123,13 @@ const RegisterPreset bwos("bwos", "forkjoin on a deque whose newest Gs are the o
 const RegisterPreset hybrid_aware("hybrid-aware", "gmp, pinned, with work kept on the fast cores",
                                   "gmp", {{"spin", "fastest-first"}, {"placement", "compact"}});
 
-// Wins in fork-join, where Gs are tiny or yield, and on how long a G waits behind others that compute. Loses a
-// little CPU time to sysmon, which wakes twenty times as often.
+// Wins in fork-join, where Gs are tiny or yield, and on how long a G waits behind others that
+// compute. Loses a little CPU time to sysmon, which wakes twenty times as often.
 //
 // docs/findings/fast.md says how each setting was chosen.
 const RegisterPreset fast("fast", "the best all-round scheduler here: depth first, yet fair", "gmp",
                           {{"queue", "fair-lifo"},
                            {"steal", "thrifty"},
-                           {"spin.limit", "0.2"},
                            {"preempt.slice", "500us"},
                            {"handoff", "adaptive"},
                            {"net.short_read", "wait"},

@@ -25,6 +25,20 @@ constexpr std::size_t kib = 1024;
 
 void recurse_endlessly() { recurse(SIZE_MAX); }
 
+/// Goes by addresses, since a sanitizer makes each level larger.
+[[gnu::noinline]] void recurse_down_to(std::uintptr_t lowest) {
+  std::array<volatile char, 256> frame;
+  for (volatile char& byte : frame) byte = 1;
+  if (reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0)) > lowest)
+    recurse_down_to(lowest);
+  frame.back() = 0;
+}
+
+/// Past the end of a stack of 128 KiB, but not as far as the stack below it.
+void overflow_a_little() {
+  recurse_down_to(reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0)) - 132 * kib);
+}
+
 /// Writes only to its lowest byte, which lies beyond both the stack and the guard.
 [[gnu::noinline]] void enter_huge_frame() {
   std::array<char, 512 * kib> frame;
@@ -132,7 +146,7 @@ TEST_P(GStackDeathTest, OneFrameLargerThanTheGuardIsAnOverflow) {
 }
 
 TEST_P(GStackDeathTest, ACanaryReportsAtTheNextSwitch) {
-  EXPECT_DEATH(run_faulty([] { recurse(132); }, "canary"), reports_its_overflow());
+  EXPECT_DEATH(run_faulty(overflow_a_little, "canary"), reports_its_overflow());
 }
 
 TEST_P(GStackDeathTest, ANullPointerIsNotCalledAnOverflow) {
