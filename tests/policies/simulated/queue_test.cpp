@@ -118,6 +118,16 @@ TEST(FairLifo, HasAGThatKeepsSpawningStepBack) {
   EXPECT_GT(most_queued("1000000"), 10'000);
 }
 
+TEST(EveryQueue, ChargesTheStartOfAGThatTakesOverAStack) {
+  const Stats stats = run(ideal(1, {{"machine.runtime.start", "1ms"}}), [] {
+    WaitGroup all;
+    for (int i = 0; i < 10; ++i) all.go([] {});
+    all.wait();
+  });
+  EXPECT_GE(stats.wall, 10ms);
+  EXPECT_LT(stats.wall, 11ms);
+}
+
 TEST(FairLifo, WakesAParentOnceForAllItsLeaves) {
   const auto parks = [](const char* siblings) {
     const auto collect = [] {
