@@ -171,8 +171,7 @@ bool take_over_left_stack(M& m, Found found) {
   require_runnable(*m.p, g);
   g.frame = std::exchange(m.left, nullptr);
   g.frame->owner = &g;
-  platform::charge(platform::Cost::start);
-  platform::note_progress();
+  platform::note_start_without_switch();
   dispatch(*m.p, found);
   m.g = &g;
   return true;

@@ -120,8 +120,8 @@ inline void charge(Duration /*time*/) {}
 
 /// A switch reads or writes the registers that are saved at this place on a G's stack.
 inline void note_switch(const void* /*stack_pointer*/, Access /*access*/) {}
-/// A G begins without a switch, which shows that the run is not stuck.
-inline void note_progress() {}
+/// A G starts on the stack that the thread is on. That has `Cost::start`, and is progress.
+inline void note_start_without_switch() {}
 /// These whole pages have no memory behind them, so the first touch of each is a page fault.
 inline void note_fresh(const void* /*start*/, std::size_t /*bytes*/) {}
 /// These whole pages of a region are about to be filled, perhaps by code that is not metered.

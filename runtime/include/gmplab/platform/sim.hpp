@@ -134,7 +134,7 @@ void charge(Cost cost);
 void charge(Duration time);
 
 void note_switch(const void* stack_pointer, Access access);
-void note_progress();
+void note_start_without_switch();
 void note_fresh(const void* start, std::size_t bytes);
 void note_first_use(const void* start, std::size_t bytes);
 void note_resident(std::ptrdiff_t bytes);

@@ -32,7 +32,8 @@ void prefetch(const void* start, std::size_t bytes) {
   }
 }
 
-void note_progress() {
+void note_start_without_switch() {
+  charge(Cost::start);
   if (Simulation* const machine = Simulation::live()) machine->note_progress();
 }
 
