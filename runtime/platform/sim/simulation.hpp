@@ -186,8 +186,9 @@ class Simulation {
   /// The caller makes a plain access. No other thread runs meanwhile.
   void use(const void* address, Access access) {
     if (memory.is_thread_local(address)) [[unlikely]] {
-      running_->relies_on_thread_locals |= address != &platform::thread_slots.value_move &&
-                                           address != &platform::thread_slots.company_visits;
+      running_->relies_on_thread_locals |=
+          address != static_cast<const void*>(&platform::thread_slots.value_move) &&
+          address != &platform::thread_slots.company_visits;
       return;
     }
     publish(memory.use(*running_, address, access), access);

@@ -232,7 +232,7 @@ TEST(ExecutedCode, ARunDoesNotDependOnWhatTheProcessHasAllocated) {
 }
 
 TEST(ExecutedCode, ARunDoesNotDependOnTheAlignmentOfTheCallersStack) {
-  const auto wall = [] [[gnu::noinline]] () {
+  const auto wall = []() __attribute__((noinline)) {
     std::array<volatile int, 64> on_this_stack{};
     const auto walk = [&] {
       for (std::size_t i = 0; i < on_this_stack.size(); i += 8)
