@@ -1,6 +1,7 @@
 import json
 import os
 import shlex
+import signal
 import sys
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,6 +23,9 @@ settings.load_profile("seeded")
 
 # Other programs may be using this host, and tests count their runs. Those of retries turn them on.
 os.environ["GMPLAB_DISTURBED_RETRIES"] = "0"
+
+# A shell starts a background job with Ctrl-C ignored, and some tests press it.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 TESTS = Path(__file__).parent
 

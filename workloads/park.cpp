@@ -72,6 +72,8 @@ class Park : public Workload {
 
   void hold_until_measured() {
     if (measured_.load()) return;
+    // Or else sysmon would hand the P on, to one thread after another.
+    const detail::RuntimeCall not_to_be_forced;
     holding_.fetch_add(1);
     while (!measured_.load()) block_thread(poll);
   }

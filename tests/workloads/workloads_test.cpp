@@ -190,6 +190,12 @@ TEST(Workloads, TheThreadsOfManyPsAreNotCountedAsQueuedGs) {
   }
 }
 
+TEST(Workloads, ParkKeepsItsHeldPsFromBeingHandedToNewThreads) {
+  SKIP_WITHOUT_SIMULATOR();
+  const Answer record = run({"park", {{"tasks", "1e5"}}, "fast", "xeon-2s", 2});
+  EXPECT_EQ(record.number("/counters/forced_handoffs"), 0);
+}
+
 // The study uts runs both under every preset.
 TEST(Workloads, UtsGivesThePublishedCounts) {
   if (GMPLAB_SANITIZED) GTEST_SKIP() << "four million Gs take too long under a sanitizer";

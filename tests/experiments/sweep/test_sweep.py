@@ -173,7 +173,6 @@ def test_ctrl_c_ends_a_sweep_quietly_and_it_resumes(fake, lab, machine):
         command,
         stderr=subprocess.PIPE,
         # A shell has background jobs ignore the signal.
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
         deadline = time.monotonic() + 50
         while not any(run["set"]["workload.fault"] == "hang" for run in fake.started()):

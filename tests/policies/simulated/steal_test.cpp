@@ -137,10 +137,11 @@ TEST(Thrifty, NapsBesideTinyGsAndStillFiresATimerOnTime) {
   Duration latest{0};
   const Stats stats = run({.policy = "fast", .procs = 2, .machine = "xeon-2s"}, [&] {
     const Chan<int> ball;
-    go([&] {
+    // They outlive the root, so each has its own handle.
+    go([ball] {
       while (ball.recv()) continue;
     });
-    go([&] {
+    go([ball] {
       while (true) ball.send(1);
     });
     for (int i = 0; i < 10; ++i) {
