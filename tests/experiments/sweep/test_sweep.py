@@ -169,11 +169,7 @@ def test_ctrl_c_ends_a_sweep_quietly_and_it_resumes(fake, lab, machine):
     axes = '"workload.fault" = ["none", "hang"]'
     Path("s.toml").write_text(study(repeats=3, head=f'machine = "{machine}"\nseed = 3', axes=axes))
     command = [sys.executable, "-m", "gmplab", "sweep", "s.toml", "--out", "out"]
-    with subprocess.Popen(
-        command,
-        stderr=subprocess.PIPE,
-        # A shell has background jobs ignore the signal.
-    ) as process:
+    with subprocess.Popen(command, stderr=subprocess.PIPE) as process:
         deadline = time.monotonic() + 50
         while not any(run["set"]["workload.fault"] == "hang" for run in fake.started()):
             assert time.monotonic() < deadline

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstdint>
+#include <utility>
 
 #include "platform/linux/mapping.hpp"
 
@@ -28,7 +29,7 @@ class Predictor {
     const std::uint16_t name = known_name;
     const std::uint64_t hash = history * 0x9e3779b97f4a7c15U;
     history = history << 4U ^ name >> 1U;
-    const std::size_t place = hash >> 48U;
+    const std::size_t place = (hash >> 49U) * 2;
     const Guess right{static_cast<std::uint16_t>(hash >> 32U), name};
     if (guesses_[place] == right) [[likely]] {
       return false;
@@ -59,19 +60,23 @@ class Predictor {
   /// Every name has this bit. A guess loses it when it is wrong.
   static constexpr std::uint16_t sure = 1;
 
-  /// Each history has two places. With one, some two in a program's hot loop would often share it,
-  /// and which two would depend on the names, and so on the policy.
+  /// Each history has two places, and a new one ousts the older guess there. With one place, some
+  /// two in a program's hot loop would often share it, and which two would depend on the names, and
+  /// so on the policy.
   bool learn(std::size_t place, Guess right) {
-    Guess& other = guesses_[place ^ 1U];
-    Guess& first = guesses_[place];
-    const bool is_at_first = first.name == 0 || first.tag == right.tag;
-    Guess& guess = !is_at_first && (other.name == 0 || other.tag == right.tag) ? other : first;
-    const bool is_known = guess.tag == right.tag;
-    const bool is_right = is_known && (guess.name | sure) == right.name;
-    if (is_known && !is_right && (guess.name & sure) != 0) {
+    Guess& newer = guesses_[place];
+    Guess& older = guesses_[place + 1];
+    const auto is_known = [&](Guess guess) { return guess.name != 0 && guess.tag == right.tag; };
+    Guess& guess = is_known(newer) ? newer : older;
+    if (!is_known(guess)) {
+      // Sure although it is new, or two successors that take turns could both be missed for ever.
+      older = std::exchange(newer, right);
+      return true;
+    }
+    const bool is_right = (guess.name | sure) == right.name;
+    if (!is_right && (guess.name & sure) != 0) {
       guess.name ^= sure;
     } else {
-      // Sure even if it is new, or two successors that take turns could both be missed for ever.
       guess = right;
     }
     return !is_right;

@@ -90,17 +90,21 @@ TEST(ExecutedCode, WhetherALoopsEndIsForeseenDoesNotDependOnWhatRanBefore) {
 }
 
 TEST(ExecutedCode, TheBlocksOfALongLoopDoNotDisturbEachOthersGuesses) {
-  int disturbed = 0;
-  for (std::uintptr_t blocks = 300; blocks < 340; ++blocks) {
-    sim::Predictor predictor;
-    int misses = 0;
-    for (int round = 0; round < 4; ++round) {
-      misses = 0;
-      for (std::uintptr_t at = 0; at < blocks; ++at) misses += predictor.misses(8 * at) ? 1 : 0;
+  for (const int random_blocks_before : {0, 300'000}) {
+    int disturbed = 0;
+    for (std::uintptr_t blocks = 300; blocks < 340; ++blocks) {
+      sim::Predictor predictor;
+      Random random(1);
+      for (int i = 0; i < random_blocks_before; ++i) predictor.misses(8 * random.below(100));
+      int misses = 0;
+      for (int round = 0; round < 4; ++round) {
+        misses = 0;
+        for (std::uintptr_t at = 0; at < blocks; ++at) misses += predictor.misses(8 * at) ? 1 : 0;
+      }
+      disturbed += misses > 0 ? 1 : 0;
     }
-    disturbed += misses > 0 ? 1 : 0;
+    EXPECT_LE(disturbed, 1) << random_blocks_before;
   }
-  EXPECT_LE(disturbed, 1);
 }
 
 TEST(ExecutedCode, AChainOfPointersPaysForEachCacheThatItOutgrows) {
