@@ -94,8 +94,8 @@ TEST(ExecutedCode, TheBlocksOfALongLoopDoNotDisturbEachOthersGuesses) {
     int disturbed = 0;
     for (std::uintptr_t blocks = 300; blocks < 340; ++blocks) {
       sim::Predictor predictor;
-      Random random(1);
-      for (int i = 0; i < random_blocks_before; ++i) predictor.misses(8 * random.below(100));
+      Random random(blocks);
+      for (int i = 0; i < random_blocks_before; ++i) predictor.misses(8 * random.below(400));
       int misses = 0;
       for (int round = 0; round < 4; ++round) {
         misses = 0;
