@@ -89,7 +89,7 @@ SOURCES = {
         native=True,
     ),
     "bench": Source(
-        ["./lab bench --repeats 15 --out bench"],
+        ["./lab bench --repeats 11 --out bench"],
         pictures={"bench.png": "bench/bench.png"},
         native=True,
     ),
