@@ -6,6 +6,8 @@
 // to run, it joins the line, whose newest G has a turn after those siblings. So a parent that
 // collects their results wakes once, and not for each.
 //
+// A G that yields stays on its P, but the Gs that are in the shared queue go first, as in Go.
+//
 // In fork-join the oldest G is the root of a large subtree, and each such turn leaves one more path
 // of the tree half done. So a turn that makes the stack higher than ever doubles the wait for the
 // next, and memory follows the tree's depth times the logarithm of its size.
@@ -52,7 +54,7 @@ class StackAndLine final : public LocalQueue {
 
   int size() const override { return stack_.size() + line_.size(); }
 
-  // These three are for the owner's hooks.
+  // The rest are for the owner's hooks.
 
   void note_turn_ended() { spawned_in_turn_ = 0; }
   /// Returns how many the running G has spawned in this turn.
@@ -67,6 +69,12 @@ class StackAndLine final : public LocalQueue {
       return false;
     }
     until_deferred_ = siblings_ + 1;
+    return true;
+  }
+  void owe_shared_turns(int turns) { shared_turns_ = turns; }
+  bool pays_shared_turn() {
+    if (shared_turns_ == 0) return false;
+    --shared_turns_;
     return true;
   }
 
@@ -127,6 +135,7 @@ class StackAndLine final : public LocalQueue {
   int line_rests_ = 0;
   int stack_rests_ = 0;
   int next_rest_ = 0;
+  int shared_turns_ = 0;
   std::int64_t spawned_in_turn_ = 0;
   // These two count pops down, and mean nothing from 0 on.
   std::int64_t siblings_ = 0;
@@ -164,13 +173,17 @@ class FairLifo final : public QueuePolicy {
     if (reason == Reason::woken) {
       return queues_[view.p()]->defers_to_siblings(siblings_) ? Place::local() : Place::next();
     }
-    if (reason == Reason::yielded || reason == Reason::stepped_back) return Place::local();
-    return place_seldom(view, reason);
+    if (reason == Reason::yielded) {
+      queues_[view.p()]->owe_shared_turns(std::min(view.queued_shared(0), batch_));
+      return Place::local();
+    }
+    return reason == Reason::stepped_back ? Place::local() : place_seldom(view, reason);
   }
 
   int overdue(const View& view, std::uint64_t tick) override {
-    queues_[view.p()]->note_turn_ended();
-    return global_interval_.divides(tick) ? 0 : none;
+    StackAndLine& queue = *queues_[view.p()];
+    queue.note_turn_ended();
+    return queue.pays_shared_turn() || global_interval_.divides(tick) ? 0 : none;
   }
 
   int batch(const View& view, int queued) override {

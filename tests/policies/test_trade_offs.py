@@ -159,3 +159,10 @@ def test_two_choices_agrees_with_the_supermarket_model(lab, load):
     server = f"requests --procs 64 .count=30000 .warmup=5ms .mean=20us .load={load}"
     measured = figures(lab, server, "partitioned queue=two-choices", machine="ideal")
     assert measured["latency_mean_ns"] / 20_000 == pytest.approx(services_in_system, rel=0.05)
+
+
+@pytest.mark.parametrize("task", ["10us", "200us"])
+def test_gs_that_yield_keep_requests_waiting_no_longer_under_fast_than_under_gmp(lab, task):
+    workload = f"{BATCH} .batch.task={task}"
+    gmp, fast = (figures(lab, workload, policy)["latency_p99_ns"] for policy in ("gmp", "fast"))
+    assert fast < 1.5 * gmp
