@@ -135,7 +135,12 @@ TEST(DistanceWeighted, TakesLongerThanRandomToFindRemoteWork) {
 
 TEST(Thrifty, NapsBesideTinyGsAndStillFiresATimerOnTime) {
   Duration latest{0};
-  const Stats stats = run({.policy = "fast", .procs = 2, .machine = "xeon-2s"}, [&] {
+  // With Linux's slack, each of a thief's sleeps would add 50 us, under any steal policy.
+  const Config config{.policy = "fast",
+                      .procs = 2,
+                      .settings = {{"machine.timer_slack", "0ns"}},
+                      .machine = "xeon-2s"};
+  const Stats stats = run(config, [&] {
     const Chan<int> ball;
     // They outlive the root, so each has its own handle.
     go([ball] {
