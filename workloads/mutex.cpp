@@ -6,9 +6,9 @@
 namespace gmplab::workload {
 namespace {
 
-class Contend : public Workload {
+class Counting : public Workload {
  public:
-  explicit Contend(const Setup& setup)
+  explicit Counting(const Setup& setup)
       : tasks_(setup.settings.integer("tasks")),
         rounds_(setup.settings.integer("rounds")),
         hold_(setup.settings.duration("hold")),
@@ -49,7 +49,7 @@ class Contend : public Workload {
   std::int64_t count_ = 0;
 };
 
-const Register<Contend> registered(
+const Register<Counting> registered(
     "mutex", "Gs contend for one Mutex: the cost of a lock and unlock",
     {Parameter::integer("tasks", 100, 1, 1'000'000, "Gs", "How many contend"),
      Parameter::integer("rounds", 20'000, 1, 1'000'000'000, "locks", "How often each locks"),

@@ -62,7 +62,7 @@ auto only(int victim, int count) {
 }
 
 /// From P 0, P 1 shares the cache, Ps 2 and 3 the node, and Ps 4 to 7 are remote.
-Config two_nodes(Overrides settings) {
+Config on_two_nodes(Overrides settings) {
   settings["placement"] = "compact";
   return {.procs = 8, .settings = std::move(settings), .machine = "node:2 l3:2 core:2 pu:1"};
 }
@@ -112,7 +112,7 @@ TEST(LongestOfK, RobsTheLongestOfThoseThatItLooksAt) {
 }
 
 TEST(DistanceWeighted, RobsInProportionToTheWeights) {
-  const Raid raid(two_nodes({{"steal", "distance-weighted"}, {"steal.falloff", "4"}}),
+  const Raid raid(on_two_nodes({{"steal", "distance-weighted"}, {"steal.falloff", "4"}}),
                   all_have(1000), 1000);
   EXPECT_NEAR(raid.share(1, 1), 4 / 7.0, 0.05);
   EXPECT_NEAR(raid.share(2, 3), 2 / 7.0, 0.05);
@@ -120,7 +120,7 @@ TEST(DistanceWeighted, RobsInProportionToTheWeights) {
 }
 
 TEST(Nearest, EmptiesEachTierBeforeTheNext) {
-  const Raid raid(two_nodes({{"steal", "nearest"}}), all_have(1), 7);
+  const Raid raid(on_two_nodes({{"steal", "nearest"}}), all_have(1), 7);
   const auto on_node = testing::AnyOf(2, 3);
   const auto remote = testing::Ge(4);
   EXPECT_THAT(raid.victims, ElementsAre(1, on_node, on_node, remote, remote, remote, remote));
@@ -128,7 +128,7 @@ TEST(Nearest, EmptiesEachTierBeforeTheNext) {
 
 TEST(DistanceWeighted, TakesLongerThanRandomToFindRemoteWork) {
   const auto attempts = [](const char* steal) {
-    return Raid(two_nodes({{"steal", steal}}), only(7, 500), 500).attempts;
+    return Raid(on_two_nodes({{"steal", steal}}), only(7, 500), 500).attempts;
   };
   EXPECT_GT(attempts("distance-weighted"), 1.15 * attempts("random"));
 }

@@ -13,6 +13,9 @@
 
 namespace gmplab::test {
 
+/// In nanoseconds.
+inline constexpr double ms = 1e6;
+
 /// An atomic on a line of its own, which the CPU that makes it holds at first.
 struct alignas(platform::cache_line) Word : Atomic<std::uint32_t> {
   constexpr Word(std::uint32_t value = 0) : Atomic(value) {

@@ -13,8 +13,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr double ms = 1e6;
-
 const Overrides quiet{{"machine.kernel.interrupt", "0s"}};
 /// CPUs 0 and 1 are siblings, and so are 2 and 3.
 const BareMachine two_cores{.name = "core:2 pu:2", .settings = quiet};

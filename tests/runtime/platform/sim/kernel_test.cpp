@@ -15,7 +15,7 @@ namespace {
 using namespace std::chrono_literals;
 
 const BareMachine ideal;
-const BareMachine xeon{.name = "xeon-2s", .settings = {{"machine.code", "free"}}};
+const BareMachine xeon_with_free_code{.name = "xeon-2s", .settings = {{"machine.code", "free"}}};
 
 TEST(Agenda, AlwaysNamesTheEarliestEventAndThenTheLowestThread) {
   Random random(1);
@@ -56,7 +56,7 @@ TEST(Agenda, NamesASecondThreadOnlyIfThatHasAnEvent) {
 }
 
 TEST(SimulatedKernel, IdleTimeIsFree) {
-  auto counters = xeon.run([] {
+  auto counters = xeon_with_free_code.run([] {
     EXPECT_GE(time_of([] { platform::sleep(8760h); }), Duration(8760h).count());
     EXPECT_LT(platform::process_cpu_time(), 1ms);
   });
@@ -64,7 +64,7 @@ TEST(SimulatedKernel, IdleTimeIsFree) {
 }
 
 TEST(SimulatedKernel, ASleepEndsLateByTheSlackAndAnExactWaitDoesNot) {
-  xeon.run([] {
+  xeon_with_free_code.run([] {
     EXPECT_NEAR(time_of([] { platform::sleep(100us); }), 155'000, 1000);
     EXPECT_NEAR(time_of([] { platform::wait_until(Clock::now() + 100us, false); }), 105'000, 1000);
     // A busy-wait ends with two loads.
@@ -91,7 +91,7 @@ TEST(SimulatedKernel, ACpuThatHasLongBeenIdleIsSlowToWake) {
 }
 
 TEST(SimulatedKernel, AFutexWakesItsWaitersOneAtATimeInOrder) {
-  xeon.run([] {
+  xeon_with_free_code.run([] {
     Word word;
     std::vector<int> woken;
     Crew crew;
@@ -177,7 +177,7 @@ TEST(SimulatedKernel, UnpinnedThreadsFillCoresBeforeSiblings) {
 }
 
 TEST(SimulatedKernel, ABindingMovesABusyThreadAndAnImpossibleOneIsRefused) {
-  xeon.run([] {
+  xeon_with_free_code.run([] {
     Crew crew;
     platform::Thread& thread = crew.add({3}, [] {
       EXPECT_EQ(platform::current_cpu(), 3);

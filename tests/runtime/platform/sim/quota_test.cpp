@@ -11,8 +11,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr double ms = 1e6;
-
 Config under_quota(const std::string& cpus, int procs, Overrides more = {}) {
   more.emplace("machine.quota", cpus);
   return {.procs = procs, .settings = more, .machine = "graviton3"};
