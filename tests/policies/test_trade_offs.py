@@ -33,6 +33,8 @@ LEAVES = "tree --procs 8 .depth=7 .grain=200us steal=none queue.compact=false"
 QUIET = "requests --procs 16 .count=1000 .load=0.05"
 JUMPS = "tenants --procs 16 .duration=60ms .batch.gs_per_p=0 .short.load=0.05 .long.load=0.02"
 BATCH = "tenants --procs 4 .duration=20ms .warmup=2ms .short.mean=10us"
+# Long enough that the wait for the last batch tasks is a small part of the CPU time.
+LONG_BATCH = "tenants --procs 4 .duration=60ms .warmup=2ms .short.mean=10us"
 TYPES = (
     "tenants --procs 8 .duration=20ms .warmup=3ms .batch.gs_per_p=0"
     " .short.mean=1us .short.load=0.01 .long.mean=100us .long.load=0.8"
@@ -87,7 +89,7 @@ CASES = [
     (JUMPS, "short_latency_p999_ns", "beam-like queue.compact=false", "beam-like", 3),
     (BATCH, "short_latency_p99_ns", "caladan-like", "gmp", 10),
     (BATCH, "batch_cpu_share", "caladan-like queue.linger=50us", "caladan-like", 1.3),
-    (BATCH, "cpu_ns", "gmp", "caladan-like", 1.15),
+    (LONG_BATCH, "cpu_ns", "gmp", "caladan-like", 1.15),
     (TYPES, "short_latency_p99_ns", "persephone-like", "shinjuku-like preempt=none", 5),
     (TYPES, "long_latency_p99_ns", "shinjuku-like preempt=none", "persephone-like", 1.2),
     (CRUMB_LOOP, "wall_ns", "fast", "fast steal=random", 1.2),
