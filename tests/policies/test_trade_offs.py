@@ -24,7 +24,8 @@ QUICK_CALLS = "syscalls --procs 4 .tasks=100 .blockers=0.5 .block=0 .grain=1us"
 SHARDS = "kv --procs 64 .hints=true .keys=2000 .fanout=32 .rate=200000 .count=300 .warmup=0"
 LOOP = "spawn --procs 1 .tasks=20000"
 CRUMB_LOOP = "spawn --procs 2 .tasks=100000"
-LONG_PAIR = "pingpong --procs 4 .rounds=50000"
+LONG_PAIR = "pingpong --procs 2 .rounds=50000"
+PAIR_AMONG_THIEVES = "pingpong --procs 4 .rounds=50000"
 WIDE = "requests --procs 16 .count=20 .load=0.05 .fanout=64 .mean=5us .service=fixed"
 # A soloist has no barriers to save.
 TINY = "fib --procs 1 .n=20 solo.after=0"
@@ -93,7 +94,7 @@ CASES = [
     (TYPES, "short_latency_p99_ns", "persephone-like", "shinjuku-like preempt=none", 5),
     (TYPES, "long_latency_p99_ns", "shinjuku-like preempt=none", "persephone-like", 1.2),
     (CRUMB_LOOP, "wall_ns", "fast", "fast steal=random", 1.2),
-    (LONG_PAIR, "wall_ns", "fast", "fast steal=random", 1.1),
+    (PAIR_AMONG_THIEVES, "wall_ns", "fast", "fast steal=random", 1.1),
     (LONG_PAIR, "wall_ns", "fast", "fast solo.after=0", 1.1),
     (TREE, "wall_ns", "gmp", "eevdf", 5),
     (HOGS, "lateness_p99_ns", "gmp", "gmp preempt=none", 2),
