@@ -78,10 +78,9 @@ bool ForcedStops::try_to_take(P& p, const Request& request) {
   const Duration cpu_time = m.thread.cpu_time();
   // A thread that has been waiting for a CPU has had no chance to reach a checkpoint.
   if (computes && cpu_time - request.cpu_time < force_after_ / 2) return false;
-  if (!keep_spare_m(actor_, p) || !try_to_claim(m, p, request)) {
-    if (!computes) lift_holds();
-    return false;
-  }
+  const Attempt attempt = keep_spare_m(actor_, p) ? try_to_claim(m, p, request) : Attempt::barred;
+  if (attempt == Attempt::barred && !computes) lift_holds();
+  if (attempt != Attempt::claimed) return false;
 
   G& g = *m.g;
   p.counters.add(computes ? Counter::forced_stops : Counter::forced_handoffs);
@@ -107,32 +106,33 @@ bool ForcedStops::try_to_take(P& p, const Request& request) {
   return true;
 }
 
-/// True if the M's claim is now `held` and its G displaced, so that `p` is the caller's.
-bool ForcedStops::try_to_claim(M& m, P& p, const Request& request) {
+ForcedStops::Attempt ForcedStops::try_to_claim(M& m, P& p, const Request& request) {
   const std::uint32_t before = m.claim.load();
-  if ((before != Claim::none && before != Claim::granted) || m.is_in_runtime.load()) return false;
+  if ((before != Claim::none && before != Claim::granted) || m.is_in_runtime.load()) {
+    return Attempt::ill_timed;
+  }
   std::uint32_t claim = before;
-  if (!m.claim.compare_exchange_strong(claim, before | Claim::asked)) return false;
+  if (!m.claim.compare_exchange_strong(claim, before | Claim::asked)) return Attempt::ill_timed;
 
   // From here on, a G that enters the runtime clears the claim, so that the last step fails.
   claim = before | Claim::asked;
   if (!platform::fence_other_threads() || m.is_in_runtime.load()) {
     m.claim.compare_exchange_strong(claim, before);
-    return false;
+    return Attempt::ill_timed;
   }
-  if (!m.claim.compare_exchange_strong(claim, Claim::held)) return false;
+  if (!m.claim.compare_exchange_strong(claim, Claim::held)) return Attempt::ill_timed;
 
   // The M now keeps out of the runtime, so its fields stand still. It may have moved on before.
   const bool was_displaced = before == Claim::granted;
   const bool is_as_seen = (was_displaced ? m.assignment.p : m.p) == &p && still_stands(p, request);
   if (!is_as_seen || !(was_displaced || try_to_count_displaced())) {
     set_claim(m, before);
-    return false;
+    return is_as_seen ? Attempt::barred : Attempt::ill_timed;
   }
   if (!was_displaced) p.tally = s_.ties.take_tally();
   m.g->is_tied = m.g->frame->is_displaced = true;
   m.g->frame->tied_m = &m;
-  return true;
+  return Attempt::claimed;
 }
 
 /// A collector that is installed meanwhile waits for the count to fall to zero before its first

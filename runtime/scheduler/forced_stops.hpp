@@ -57,11 +57,21 @@ class ForcedStops {
     Time since = never;
   };
 
+  /// How an attempt to take a P went.
+  enum class Attempt : std::uint8_t {
+    /// The M's claim is now `held` and its G displaced, so the P is sysmon's.
+    claimed,
+    /// The G was in the runtime, or had moved on. The next attempt may succeed.
+    ill_timed,
+    /// No more Gs can be displaced, as at the cap on threads.
+    barred,
+  };
+
   bool still_stands(const P& p, const Request& request) const;
   bool is_wanted(P& p, Time now) const;
   void take_ps(Time now);
   bool try_to_take(P& p, const Request& request);
-  bool try_to_claim(M& m, P& p, const Request& request);
+  Attempt try_to_claim(M& m, P& p, const Request& request);
   bool try_to_count_displaced();
   void lift_holds();
   bool is_any_p_stuck(Time now);

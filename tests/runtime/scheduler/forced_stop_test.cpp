@@ -144,10 +144,12 @@ TEST(ForcedStop, AGThatHasLostItsPStandsStill) {
       while (!stop) ++rounds;
     });
     while (rounds == 0) sleep_for(1ms);
-    // This G now has the only P, and keeps it. The signal may take a few tries.
-    const detail::RuntimeCall not_to_be_forced;
+    // The signal may take a few tries. Each look follows a stop of its own, since a held G is let
+    // go once its P has been stuck for 100 ms.
     bool stood_still = false;
     for (int looks = 0; looks < 100 && !stood_still; ++looks) {
+      yield();
+      const detail::RuntimeCall to_keep_the_only_p;
       const std::uint64_t before = rounds;
       for (const Time end = Clock::now() + 50ms; Clock::now() < end;) continue;
       stood_still = rounds == before;

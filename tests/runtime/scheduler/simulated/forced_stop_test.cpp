@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <gmplab/gmplab.hpp>
+#include <gmplab/platform/thread.hpp>
 #include <mutex>
 
 namespace gmplab::test {
@@ -125,6 +126,21 @@ TEST(ForcedStop, AHeldGIsLetGoIfTheGThatWaitsForItCannotLoseItsP) {
     });
     EXPECT_EQ(stats.counters.at("lifted_holds"), 1);
   }
+}
+
+TEST(ForcedStop, AHeldGStaysHeldWhileAnotherSleepsBrieflyInTheRuntime) {
+  const Stats stats = run(on_xeon(1, {{"preempt.slice", "200us"}}), [] {
+    auto holder = go_joinable([] { charge(100ms); });
+    yield();
+    {
+      const detail::RuntimeCall call;
+      platform::sleep(30ms);  // As it does in a page fault that has to wait for the disk.
+    }
+    holder.join();
+  });
+  EXPECT_GT(stats.counters.at("forced_stops"), 0);
+  EXPECT_EQ(stats.counters.at("lifted_holds"), 0);
+  EXPECT_GT(stats.wall, 130ms);
 }
 
 TEST(LockedThread, IsNotStarvedAfterAStopOfTheWorld) {
