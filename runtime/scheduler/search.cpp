@@ -17,10 +17,14 @@
 namespace gmplab::core {
 namespace {
 
-/// Also tells the watchdog that this P is alive, and answers a request to choose again.
+/// Also tells the watchdog that this P is alive, and answers a request to choose again. A request
+/// to end a time slice that is already over goes too, or Gs that pass no checkpoint would leave it
+/// there and make every search the long one. If a new one is lost with it, sysmon asks again.
 std::uint32_t read_signal(P& p) {
-  constexpr std::uint32_t answered = P::ping | P::choose_again;
   const std::uint32_t signal = p.signal.load(std::memory_order_relaxed);
+  if (signal == 0) return 0;
+  const bool is_outdated = p.expired_tick.load() != p.tick.peek();
+  const std::uint32_t answered = P::ping | P::choose_again | (is_outdated ? P::preempt : 0);
   if ((signal & answered) != 0) p.signal.fetch_and(~answered);
   return signal;
 }

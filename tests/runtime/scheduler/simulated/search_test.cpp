@@ -35,6 +35,24 @@ TEST(Search, EachStepFindsAGSoonerOrLater) {
   }
 }
 
+TEST(Search, IsAsQuickAfterATimeSliceThatEndedWithNoCheckpoint) {
+  const auto time_of_yields = [](Duration first_turn) {
+    const Overrides settings = {{"preempt.force", "false"}};
+    Duration took{0};
+    run({.policy = "fast", .procs = 1, .settings = settings, .machine = "xeon-2s"}, [&] {
+      go([] {
+        while (true) yield();
+      });
+      charge(first_turn);
+      const Time began = Clock::now();
+      for (int i = 0; i < 5000; ++i) yield();
+      took = Clock::now() - began;
+    });
+    return took / 1.0us;
+  };
+  EXPECT_LT(time_of_yields(20ms), 1.03 * time_of_yields(0ms));
+}
+
 TEST(Search, EachRandomWalkNamesEveryPOnceAndWalksDiffer) {
   for (int procs = 1; procs <= 64; ++procs) {
     run({.procs = procs, .machine = "ideal"}, [procs] {
