@@ -103,7 +103,7 @@ def _add_sweep(
         study = _as_plot_draws_it(swept, given.study, guesses)
         if study.source.text != swept.source.text:
             store.restyle(study.source.text)
-        store.forget_folders_of_studies()
+        store.anonymise()
         points, plugins = [point.resolved for point in store.planned().values()], store.plugins()
 
     bundle = gather(study, points, plugins, guesses)

@@ -76,6 +76,14 @@ def unpack(text: str, histograms: bytes, per_p: bytes | None, resolved: Json) ->
     return record
 
 
+def with_host(text: str, host: str) -> str:
+    """The column `record` with another name for the host."""
+    first, *lines = text.split("\n")
+    own = from_json(first)
+    own["environment"]["host"] = host
+    return "\n".join([to_text(own), *lines])
+
+
 class Numbers(Mapping[str, float]):
     """A record's metrics or counters, parsed when they are first asked for."""
 

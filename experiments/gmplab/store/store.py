@@ -22,7 +22,7 @@ from ..study.model import Study
 from ..study.points import Known, Point
 from .database import open_to_read, open_to_write
 from .gc_pause import gc_paused
-from .packing import changes, pack, to_text, unpack
+from .packing import changes, pack, to_text, unpack, with_host
 
 _NO_PROBE = ""
 
@@ -140,12 +140,22 @@ class Store:
                 (text,),
             )
 
-    def forget_folders_of_studies(self) -> None:
-        """For a copy that is to be published: a folder's name can tell who made it."""
+    def anonymise(self) -> None:
+        """For a copy that is to be published: the name of a folder or a host can tell who made it.
+
+        Hosts are numbered instead, so that their runs can still be told apart.
+        """
         with self._database as database:
             rows = database.execute("SELECT id, name FROM studies").fetchall()
             names = [(Path(name).name, number) for number, name in rows]
             database.executemany("UPDATE studies SET name = ? WHERE id = ?", names)
+            aliases: dict[str, str] = {}
+            query = "SELECT run, host, record FROM runs JOIN records ON run = runs.id ORDER BY run"
+            for run, host, text in database.execute(query).fetchall():
+                alias = aliases.setdefault(host, f"host-{len(aliases) + 1}")
+                database.execute("UPDATE runs SET host = ? WHERE id = ?", (alias, run))
+                renamed = with_host(text, alias)
+                database.execute("UPDATE records SET record = ? WHERE run = ?", (renamed, run))
         # Until the file is rebuilt, its free pages still hold the old text.
         self._database.execute("VACUUM")
 

@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+import socket
 import subprocess
 import tarfile
 from pathlib import Path
@@ -80,7 +81,8 @@ def test_figures_are_redrawn_and_compared(fake, sweep, lab, unpacked):
     unpacked()
     assert {path: path.read_bytes() for path in Path("out").iterdir()} == before
     assert Path("a/study/s.toml").read_text() == TOY
-    assert Path("a/results/records.csv").read_text() == lab("export out").out
+    exported = lab("export out").out.replace(f",{socket.gethostname()},", ",host-1,")
+    assert Path("a/results/records.csv").read_text() == exported
     assert "Simulated: big" in Path("a/README.txt").read_text()
     assert "are the same, byte for byte" in lab("review a redraw").out
 
@@ -132,6 +134,17 @@ def test_the_archive_holds_only_what_the_study_names(fake, lab, tmp_path, no_dra
     write("mine.tar.gz", "mine")
     assert "was not written by" in lab("artifact out --out mine.tar.gz", expect=2).err
     assert "paper.tar.gz" in lab("artifact out --out paper.zip", expect=2).err
+
+
+def test_the_hosts_name_stays_with_the_author(lab, monkeypatch, unpacked):
+    monkeypatch.setattr("socket.gethostname", lambda: "rack7.example")
+    write("s.toml", NATIVE)
+    lab("sweep s.toml --out out")
+    unpacked()
+    files = [path for path in Path("a").rglob("*") if path.is_file()]
+    assert not [path for path in files if b"rack7" in path.read_bytes()]
+    assert "host-1" in Path("a/results/records.csv").read_text()
+    assert "rack7.example" in lab("export out").out
 
 
 def test_inputs_from_outside_the_studys_folder_come_along(lab, tmp_path, unpacked, no_drawing):
