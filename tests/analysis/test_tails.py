@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from gmplab_analysis.measures.measure import Measure
-from gmplab_analysis.measures.readings import SHORT_RUNS, read
+from gmplab_analysis.measures.readings import SHORT_RUNS, read, read_ratio
 from gmplab_analysis.tables import comparison
 
 PAIR = 'repeats = 7\naxes.policy = ["gmp", "gm"]\n'
@@ -35,6 +35,13 @@ def test_one_disturbed_run_in_seven_moves_neither_the_p99_nor_its_verdict_and_is
     assert (disturbed["ratio"]["value"], disturbed["verdict"]) == (2, "higher")
     assert (calm["flags"], disturbed["flags"]) == ([], [SHORT_RUNS])
     assert any("Use longer runs" in warning for warning in found["warnings"])
+
+
+def test_a_ratio_is_flagged_if_the_runs_on_either_side_are_too_short(make):
+    calm, disturbed = make(PAIR, change=disturb_one_run).cells
+    assert read_ratio(calm, disturbed, P99).doubts == {SHORT_RUNS}
+    assert read_ratio(disturbed, calm, P99).doubts == {SHORT_RUNS}
+    assert not read_ratio(calm, calm, P99).doubts
 
 
 def test_tables_and_figures_say_that_runs_are_too_short(make):

@@ -60,8 +60,7 @@ def read(cell: Cell, measure: Measure, beside: Sequence[Cell] = ()) -> Reading:
     estimate = measure.estimate(cell)
     if estimate is None:
         return Reading(None, doubts(cell, measure), why_missing(cell))
-    found = doubts(cell, measure) | _shortage(estimate, measure)
-    found |= {SHORT_RUNS} if _runs_are_short(cell, measure, estimate) else set()
+    found = doubts(cell, measure) | _shortage(estimate, measure) | _brevity(cell, measure)
     return Reading(estimate, found).with_objections(validity.objections(measure, cell, beside))
 
 
@@ -69,7 +68,8 @@ def read_ratio(cell: Cell, baseline: Cell | None, measure: Measure) -> Reading:
     """A doubt about the baseline's runs is a doubt about the ratio."""
     own = doubts(cell, measure)
     if baseline is not None and (ratio := measure.ratio(cell, baseline)):
-        reading = Reading(ratio, own | doubts(baseline, measure) | _shortage(ratio, measure))
+        found = own | doubts(baseline, measure) | _shortage(ratio, measure)
+        reading = Reading(ratio, found | _brevity(cell, measure) | _brevity(baseline, measure))
         return reading.with_objections(validity.objections_to_ratio(measure, cell, baseline))
     if not measure.observations(cell):
         return Reading(None, own, why_missing(cell))
@@ -107,17 +107,21 @@ def _shortage(estimate: Estimate, measure: Measure) -> set[str]:
     return {f"few_samples_{measure.name.split('_')[-2]}"}
 
 
-def _runs_are_short(cell: Cell, measure: Measure, estimate: Estimate) -> bool:
-    """Whether rare events decide a quantile, so that a far longer run could have a higher one.
+def _brevity(cell: Cell, measure: Measure) -> set[str]:
+    """Flags a quantile that rare events decide, so that a far longer run could have a higher one.
 
     A p99 is set by the worst 1% of a run. If a single wait has filled half of that time, and the
     runs disagree, then each run's p99 depends on whether it met such an event.
     """
-    if not measure.quantile or estimate.ordered[-1] <= _AGREEMENT * estimate.ordered[0]:
-        return False
+    if not measure.quantile:
+        return set()
+    quantiles = [each.value for each in measure.observations(cell)]
+    if max(quantiles) <= _AGREEMENT * min(quantiles):
+        return set()
     name, share = measure.quantile
     longest_wait = Measure(f"{name}_max_ns", per="wall_ns")
-    return any(each.value > (1 - share) / 2 for each in longest_wait.observations(cell))
+    is_short = any(each.value > (1 - share) / 2 for each in longest_wait.observations(cell))
+    return {SHORT_RUNS} if is_short else set()
 
 
 def flags_behind(cell: Cell, reading: Reading) -> list[str]:
