@@ -66,7 +66,10 @@ def _run(command: str, root: Path, folder: Path, statuses: Collection[int]) -> s
 
 
 def _as_block(printed: str, excerpt: str) -> str:
-    if not (text := "".join(re.findall(excerpt, printed)).strip()):
+    found = re.findall(excerpt, printed)
+    if re.compile(excerpt).groups == 2:
+        found = [f"{name:<24}{value:>12}\n" for name, value in sorted(found)]
+    if not (text := "".join(found).strip()):
         raise LabError(f"nothing that the command printed matches '{excerpt}':\n{printed}")
     return "\n".join(["```text", *map(str.rstrip, text.splitlines()), "```\n"])
 

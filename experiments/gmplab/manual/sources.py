@@ -19,7 +19,8 @@ class Source:
     pictures: Mapping[str, str] = field(default_factory=dict)
     # For each page under docs/ that is generated whole, the command that prints it.
     whole_pages: Mapping[str, str] = field(default_factory=dict)
-    # A regular expression for the parts of the printed output that go into its table.
+    # A regular expression for the parts of the printed output that go into its table. With two
+    # groups, it gives a name and a value for each row.
     excerpt: str = r"(?s).+"
     # The exit statuses with which the output is still a result.
     statuses: Collection[int] = (0,)
@@ -129,7 +130,7 @@ SOURCES = {
             " --benchmark_min_time=0.02 --benchmark_enable_random_interleaving=true"
             " --benchmark_report_aggregates_only=true"
         ],
-        excerpt=r".*_median .*\n",
+        excerpt=r"(watch/\w+/\w+)\S*_median +([\d.]+ ns)",
         native=True,
     ),
 }
