@@ -130,6 +130,7 @@ const RegisterPreset hybrid_aware("hybrid-aware", "gmp, pinned, with work kept o
 const RegisterPreset fast("fast", "the best all-round scheduler here: depth first, yet fair", "gmp",
                           {{"queue", "fair-lifo"},
                            {"steal", "thrifty"},
+                           {"steal.amount", "quarter"},
                            {"preempt.slice", "500us"},
                            {"handoff", "adaptive"},
                            {"net.short_read", "wait"},

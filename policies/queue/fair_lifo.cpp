@@ -6,7 +6,7 @@
 // to run, it joins the line, whose newest G has a turn after those siblings. So a parent that
 // collects their results wakes once, and not for each.
 //
-// A G that yields stays on its P, but the Gs that are in the shared queue go first, as in Go.
+// A G that yields stays on its P if it can, but the Gs in the shared queue go first, as in Go.
 //
 // In fork-join the oldest G is the root of a large subtree, and each such turn leaves one more path
 // of the tree half done. So a turn that makes the stack higher than ever doubles the wait for the
@@ -173,10 +173,7 @@ class FairLifo final : public QueuePolicy {
     if (reason == Reason::woken) {
       return queues_[view.p()]->defers_to_siblings(siblings_) ? Place::local() : Place::next();
     }
-    if (reason == Reason::yielded) {
-      queues_[view.p()]->owe_shared_turns(std::min(view.queued_shared(0), batch_));
-      return Place::local();
-    }
+    if (reason == Reason::yielded) return place_yielded(view);
     return reason == Reason::stepped_back ? Place::local() : place_seldom(view, reason);
   }
 
@@ -191,6 +188,16 @@ class FairLifo final : public QueuePolicy {
   }
 
  private:
+  /// Owed turns take the shared queue's lock for each G. So a G that is alone on its P goes behind
+  /// them instead, and the P takes a batch.
+  Place place_yielded(const View& view) {
+    StackAndLine& queue = *queues_[view.p()];
+    const int waiting = view.queued_shared(0);
+    if (waiting > 0 && queue.size() == 0) return Place::shared();
+    queue.owe_shared_turns(std::min(waiting, batch_));
+    return Place::local();
+  }
+
   /// A G that has piled up work here waits behind it. One that goes to the shared queue wakes a P.
   [[gnu::noinline]] Place place_seldom(const View& view, Reason reason) const {
     const bool stays = reason == Reason::preempted

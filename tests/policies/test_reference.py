@@ -64,5 +64,5 @@ def test_list_finds_a_policy_or_a_choice_by_name(lab, topic, shown):
 
 def test_the_overview_shows_the_choices_beside_the_policies(lab):
     overview = lab("list").out
-    assert "steal.amount=half|one|all" in overview
+    assert "steal.amount=half|one|all|quarter" in overview
     assert "spin.wake=chained|eager|deferred|never" in overview

@@ -7,6 +7,8 @@ import pytest
 
 TREE = "tree --procs 16 .depth=12 .grain=1us"
 SPREAD_TREE = "tree --procs 32 .depth=12 .grain=2us placement=scatter"
+DEEP_TREE = "tree --procs 64 .depth=14 .grain=5us"
+WIDE_TREE = "skynet --procs 64 .leaves=100000"
 PAIR = "pingpong --procs 4 .rounds=1000"
 CHAIN = "pipeline --procs 8 .items=300 .grain=2us"
 SERVER = "requests --procs 16 .count=30000 .warmup=2ms .load=0.8"
@@ -95,6 +97,8 @@ CASES = [
     (TYPES, "long_latency_p99_ns", "shinjuku-like preempt=none", "persephone-like", 1.2),
     (CRUMB_LOOP, "wall_ns", "fast", "fast steal=random", 1.2),
     (PAIR_AMONG_THIEVES, "wall_ns", "fast", "fast steal=random", 1.1),
+    (DEEP_TREE, "steals", "fast", "fast steal.amount=half", 1.5),
+    (WIDE_TREE, "steals", "fast", "fast steal.amount=one", 1.5),
     (LONG_PAIR, "wall_ns", "fast", "fast solo.after=0", 1.1),
     (TREE, "wall_ns", "gmp", "eevdf", 5),
     (HOGS, "lateness_p99_ns", "gmp", "gmp preempt=none", 2),
@@ -169,3 +173,8 @@ def test_gs_that_yield_keep_requests_waiting_no_longer_under_fast_than_under_gmp
     workload = f"{BATCH} .batch.task={task}"
     gmp, fast = (figures(lab, workload, policy)["latency_p99_ns"] for policy in ("gmp", "fast"))
     assert fast < 1.5 * gmp
+
+
+def test_a_p_of_fast_takes_a_batch_of_the_requests_that_its_only_g_yields_to(lab):
+    measured = figures(lab, f"{BATCH} .batch.task=200us", "fast")
+    assert measured["found_shared"] + measured["found_overdue"] < 0.7 * measured["submits"]
