@@ -186,8 +186,10 @@ def _draw_arrows(axes: Axes, trace: Trace, rows: Sequence[str], size: float) -> 
     ]
     keys: dict[str, Artist] = {}
     for arrow in arrows if len(arrows) <= _MOST_ARROWS else []:
-        tail = (arrow.start / size, places[arrow.source])
-        head = (arrow.end / size, places[arrow.target])
+        source, target = places[arrow.source], places[arrow.target]
+        # It begins at the edge of its row, clear of the label there.
+        tail = (arrow.start / size, source + _BAR / 2 * ((target > source) - (target < source)))
+        head = (arrow.end / size, target)
         look: dict[str, Any] = {"color": "black", "lw": 0.7, "ls": _ARROWS[arrow.name]}
         shape: dict[str, Any] = {
             "arrowstyle": "-|>",
