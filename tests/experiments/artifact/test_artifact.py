@@ -136,7 +136,7 @@ def test_the_archive_holds_only_what_the_study_names(fake, lab, tmp_path, no_dra
     assert "paper.tar.gz" in lab("artifact out --out paper.zip", expect=2).err
 
 
-def test_the_hosts_name_stays_with_the_author(lab, monkeypatch, unpacked):
+def test_the_hosts_name_stays_with_the_author(fake, lab, monkeypatch, unpacked):
     monkeypatch.setattr("socket.gethostname", lambda: "rack7.example")
     write("s.toml", NATIVE)
     lab("sweep s.toml --out out")
