@@ -126,7 +126,7 @@ SOURCES = {
     "sweep-costs": Source(["./lab benchmark-sweep"], native=True),
     "watching": Source(
         [
-            "gmplab-micro --benchmark_filter=^watch/ --benchmark_repetitions=51"
+            "gmplab-micro --benchmark_filter=^watch/ --benchmark_repetitions=201"
             " --benchmark_min_time=0.02 --benchmark_enable_random_interleaving=true"
             " --benchmark_report_aggregates_only=true"
         ],
